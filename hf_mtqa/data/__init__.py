@@ -1,0 +1,1 @@
+"""Examples, readers, samplers and word vectors. Nothing here knows of models."""

@@ -1,0 +1,41 @@
+"""From labels as files spell them to class indices."""
+
+from collections.abc import Iterable, Sequence
+
+from ..errors import MtqaError
+from .examples import Pair
+
+_BINARY = dict.fromkeys(("0", "false", "no", "n", "f"), 0) | dict.fromkeys(("1", "true", "yes", "y", "t"), 1)
+
+
+def _spelling(label: str) -> str:
+    label = label.strip().casefold()
+    whole, _, fraction = label.replace(",", ".").partition(".")
+    return whole if whole.isdigit() and not fraction.strip("0") else label
+
+
+def label_index(pair: Pair, labels: Sequence[str]) -> int:
+    """Match a label by name in any case, as yes or no if there are two, or as an index."""
+    if pair.label is None:
+        raise MtqaError(f"{pair.where or pair.id} has no label. Training and scoring need labelled data.")
+    spelling, names = _spelling(pair.label), [_spelling(name) for name in labels]
+    if spelling in names:
+        return names.index(spelling)
+    if len(labels) == 2 and spelling in _BINARY:
+        return _BINARY[spelling]
+    if spelling.isdecimal() and int(spelling) < len(labels) and not any(name.isdigit() for name in names):
+        return int(spelling)
+    also = ", yes or no" if len(labels) == 2 else ""
+    raise MtqaError(f"{pair.where or pair.id}: the label {pair.label!r} is not one of {list(labels)}{also}.")
+
+
+def infer_labels(pairs: Iterable[Pair], key: str) -> tuple[str, ...]:
+    """Name the classes of a task whose recipe, at `key`, does not."""
+    found = {_spelling(pair.label): pair.label for pair in pairs if pair.label is not None}
+    if found.keys() <= _BINARY.keys():
+        return "no", "yes"
+    if all(spelling.isdecimal() for spelling in found) and len(found) > 1:
+        return tuple(sorted(found, key=int))
+    raise MtqaError(
+        f"The data has the labels {sorted(found.values())!s:.200}. List the classes in {key}; of two, the positive last."
+    )

@@ -1,0 +1,60 @@
+"""Reading compressed files, and writing files and folders that appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import fsspec
+from fsspec.utils import infer_compression
+
+from .errors import MtqaError
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a local file, unpacking .gz, .bz2, .xz and .zip on the fly."""
+    if not path.is_file():
+        raise MtqaError(f"{path}: no such file.")
+    with path.open("rb") as packed:
+        yield fsspec.compression.compr[infer_compression(path.name)](packed, mode="rb")
+
+
+def plain_suffix(path: Path) -> str:
+    """The suffix that tells a file's format: `.json` for `train.json.gz`."""
+    return (path.with_suffix("") if infer_compression(path.name) else path).suffix.lower()
+
+
+def require_unused(directory: Path, advice: str = "Choose another folder.") -> None:
+    """Refuse a folder that holds anything but the leftovers of an interrupted write."""
+    if directory.exists() and (directory.is_file() or any(p.suffix != PARTIAL for p in directory.iterdir())):
+        raise MtqaError(f"{directory} already exists and is not empty. {advice}")
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder, and move it to `target` once the block has succeeded."""
+    target = target.resolve()
+    scratch = target.with_name(f".{target.name}{PARTIAL}")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    remove(scratch)
+    try:
+        yield scratch
+        for path in (scratch, *scratch.rglob("*")):
+            if path.is_file():
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+        scratch.replace(target)
+    finally:
+        remove(scratch)

@@ -1,0 +1,1 @@
+"""Loading models, and running them over streams of examples."""

@@ -1,0 +1,28 @@
+extends: amtn-paper
+description: AMTN over MiniLM on the MEDIQA 2019 files alone, sized for a CPU.
+model:
+  encoder: cross-encoder/ms-marco-MiniLM-L6-v2
+  encoder_settings: {attention_probs_dropout_prob: 0.0} # it rules out the CPU's fused attention
+  settings: {hidden_size: null, num_blocks: 1, num_attention_heads: 12, residual: true}
+  freeze: [encoder.embeddings]
+tasks:
+  rqe:
+    settings: {max_length: 128}
+    repeat: 0.1 # word overlap solves this training set, so more of it teaches only that
+  qa:
+    settings: {max_length: 128}
+    repeat: 1
+objective:
+  options: {weight: 0.05, loss: confusion}
+training:
+  epochs: 3
+  batch_size: 16
+  learning_rate: 2e-4
+  encoder_learning_rate: 2e-5
+  weight_decay: 0.01
+  schedule: linear
+  warmup: 0.1
+  max_grad_norm: 1.0
+  group_by_length: true
+  precision: fast
+  evaluate_every: 80

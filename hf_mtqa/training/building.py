@@ -1,0 +1,149 @@
+"""From a recipe to the model that training starts with."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from huggingface_hub.errors import StrictDataclassError
+from transformers import AutoModel
+
+from ..data.examples import Pair
+from ..data.labels import infer_labels
+from ..data.vocabulary import build_vocabulary
+from ..errors import MtqaError, unknown
+from ..inference.loading import load_config, load_model, load_tokenizer, loading
+from ..models.configuration import Head, MultiTaskConfig
+from ..models.modeling import MultiTaskModel
+from ..models.word_vectors import WordVectorsConfig, WordVectorsModel
+from ..models.word_vectors.tokenization_word_vectors import SPECIAL_TOKENS, build_tokenizer, count_words
+from ..registry import MODELS, TASKS
+from .recipe import WORD_VECTORS, Recipe
+from .recipe_files import resolve_path
+from .splits import Splits
+
+logger = logging.getLogger(__name__)
+
+
+class Start(NamedTuple):
+    model: MultiTaskModel
+    tokenizer: Any
+    unknown_rates: dict[str, dict[str, float]]
+
+
+def _head(recipe: Recipe, name: str, splits: Splits, old: Head | None) -> Head:
+    """A head that the starting checkpoint has keeps its labels and settings, unless the recipe gives others."""
+    task = recipe.tasks[name]
+    task_class = TASKS.get(task.type)
+    old = old if old and old.task == task.type else None
+    labels: tuple[str, ...] = ()
+    if task_class.kind == "pair":
+        pairs = (pair for pair in splits.train if isinstance(pair, Pair))
+        labels = task.labels or (old.labels if old else infer_labels(pairs, f"tasks.{name}.labels"))
+    settings = task_class.settings_class.parse((old.settings if old else {}) | task.settings, f"tasks.{name}.settings")
+    head = {"name": name, "task": task.type, "labels": labels, "settings": settings.model_dump(mode="json")}
+    return Head.parse(head, f"tasks.{name}")
+
+
+def model_settings(recipe: Recipe, config_class: Any) -> dict[str, Any]:
+    """Check the keys, since transformers would keep a mistyped one as an attribute."""
+    inherited = {field.name for field in dataclasses.fields(MultiTaskConfig)} - {"active_head"}
+    known = [field.name for field in dataclasses.fields(config_class) if field.name not in inherited]
+    for key in recipe.model.settings:
+        if key not in known:
+            raise unknown("key in model.settings:", key, known)
+    return recipe.model.settings
+
+
+def _encoder_settings(recipe: Recipe, config: Any) -> dict[str, Any]:
+    for key in recipe.model.encoder_settings:
+        if not hasattr(config, key):
+            raise unknown("key in model.encoder_settings:", key, config.to_dict())
+    return recipe.model.encoder_settings
+
+
+def _word_encoder(recipe: Recipe, data: Mapping[str, Splits]) -> tuple[Any, Any, dict]:
+    """The vocabulary comes from the training texts. With no file, the vectors start at random."""
+    options = recipe.model.vectors
+    texts = dict.fromkeys(text for splits in data.values() for example in splits.train for text in example.texts)
+    counts = count_words(texts, options.lowercase)
+    words, table, rates = sorted(counts), None, {}
+    if options.path is not None:
+        path = resolve_path(options.path, recipe)
+        vectors, rates = build_vocabulary(counts, path, options.unknown_words, options.keep_first)
+        words = [word for word in vectors if word not in SPECIAL_TOKENS.values()]
+        table = torch.from_numpy(np.stack([vectors[word] for word in words]))
+        for level, rate in rates.items():
+            logger.info("Unknown after %s: %.2f%% of words, %.2f%% of tokens", level, *(100 * r for r in rate.values()))
+    size, special = options.size if table is None else table.shape[1], len(SPECIAL_TOKENS)
+    encoder = WordVectorsModel(WordVectorsConfig(vocab_size=special + len(words), hidden_size=size))
+    with torch.no_grad():
+        encoder.vectors.weight[:special] = 0  # so an unknown word is zero, as in the DCN paper
+        if table is not None:
+            encoder.vectors.weight[special:] = table
+    return encoder, build_tokenizer(words, options.lowercase), rates
+
+
+def _new_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
+    model_class, name = MODELS.get(recipe.model.type or "amtn"), str(recipe.model.encoder)
+    heads = [_head(recipe, task, splits, None).model_dump(mode="json") for task, splits in data.items()]
+    settings = model_settings(recipe, model_class.config_class) | {"heads": heads}
+    if name == WORD_VECTORS:
+        encoder, tokenizer, rates = _word_encoder(recipe, data)
+    else:
+        config = load_config(name)
+        if isinstance(config, MultiTaskConfig):
+            raise MtqaError(f"{name} is a whole model, not an encoder. Give it as model.init.")
+        with loading(name):
+            encoder = AutoModel.from_pretrained(name, dtype=torch.float32, **_encoder_settings(recipe, config))
+        tokenizer, rates = load_tokenizer(name), {}
+        settings["base_encoder"] = None if Path(name).exists() else name
+    return Start(model_class.from_encoder(encoder, tokenizer, **settings), tokenizer, rates)
+
+
+def _continued_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
+    """Keep the shared weights. A head starts from its namesake, or else from the first that has its task and size."""
+    name = str(recipe.model.init)
+    old, tokenizer = load_model(name)
+    if not isinstance(old, MultiTaskModel):
+        raise MtqaError(f"{name} is not an hf_mtqa checkpoint. Give it as model.encoder.")
+    if recipe.model.type not in (None, old.config.model_type):
+        raise MtqaError(f"model.type is {recipe.model.type}, but {name} is a {old.config.model_type} model.")
+    old_heads = {head.name: head for head in old.config.all_heads()}
+    heads = [_head(recipe, task, splits, old_heads.get(task)) for task, splits in data.items()]
+    fields = old.config.to_dict() | {"heads": [head.model_dump(mode="json") for head in heads], "active_head": None}
+    fields["encoder_config"] |= _encoder_settings(recipe, old.config.get_text_config())
+    model = type(old)(type(old.config)(**fields | model_settings(recipe, type(old.config))))
+
+    donors = {}
+    for head in heads:
+        fitting = [n for n, h in old_heads.items() if (h.task, len(h.labels)) == (head.task, len(head.labels))]
+        donors[head.name] = head.name if head.name in fitting else next(iter(fitting), None)
+    saved, weights = old.state_dict(), model.state_dict()
+    for key, tensor in weights.items():
+        module, *rest = key.split(".")
+        if rest and rest[0] in donors and isinstance(getattr(model, module), torch.nn.ModuleDict):
+            rest[0] = donors[rest[0]] or ""
+        source = saved.get(".".join([module, *rest]))
+        if source is not None and source.shape != tensor.shape:
+            raise MtqaError(f"model.settings change the shape of {key}, so it cannot start from {name}.")
+        weights[key] = tensor if source is None else source
+    model.load_state_dict(weights)
+    return Start(model, tokenizer, {})
+
+
+def build_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
+    try:
+        start = (_continued_model if recipe.model.init else _new_model)(recipe, data)
+    except StrictDataclassError as error:
+        raise MtqaError(f"model.settings: {error.__cause__ or error}") from error
+    # Stock tools then cut and split pairs as training did.
+    heads = start.model.config.all_heads()
+    default = next((head for head in heads if head.labels), heads[0])
+    start.tokenizer.model_max_length = default.settings["max_length"]
+    start.tokenizer.split_special_tokens = start.tokenizer.init_kwargs["split_special_tokens"] = True
+    start.tokenizer.padding_side = "right"
+    return start
