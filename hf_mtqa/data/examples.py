@@ -36,6 +36,7 @@ class Pair:
     grade: float | None = None  # how good the answer is, from 0 to 1
     rank: int | None = None  # the retriever's, from 1
     reference_rank: int | None = None
+    soft_label: float | None = None  # a training target that stands in for label and grade
     where: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:

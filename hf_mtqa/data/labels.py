@@ -14,6 +14,10 @@ def _spelling(label: str) -> str:
     return whole if whole.isdigit() and not fraction.strip("0") else label
 
 
+def is_yes(label: str | None) -> bool:
+    return label is not None and _BINARY.get(_spelling(label)) == 1
+
+
 def label_index(pair: Pair, labels: Sequence[str]) -> int:
     """Match a label by name in any case, as yes or no if there are two, or as an index."""
     if pair.label is None:

@@ -1,11 +1,14 @@
 """Where examples come from."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from ..errors import MtqaError, unknown
 from ..settings import Settings
+from .hard_pairs import HardPairs
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 COLUMNS = {
     "pair": ("text", "text_pair", "label", "id", "group", "grade", "rank", "reference_rank"),
@@ -28,11 +31,16 @@ class Source(Settings):
     encoding: str | None = None
     limit: PositiveInt | None = None
     skip_bad_rows: bool = False
+    part: tuple[Share, Share] | None = None
+    drop_overlap: bool = False
+    hard_pairs: HardPairs | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.path is None) == (self.dataset is None):
             raise MtqaError("Give either path or dataset.")
+        if self.part and self.part[0] >= self.part[1]:
+            raise MtqaError(f"part must run from a lower to a higher share, such as [0, 0.2], not {list(self.part)}.")
         known = dict.fromkeys(COLUMNS["pair"] + COLUMNS["span"])
         for column in self.columns:
             if column not in known:

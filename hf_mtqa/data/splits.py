@@ -1,5 +1,6 @@
 """Holding out validation data without sharing a question with training."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 
@@ -14,16 +15,25 @@ def normalise(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
+def _question(example: Example) -> str:
+    return (example.group or example.context) if isinstance(example, SpanQuestion) else normalise(example.text)
+
+
+def in_part(example: Example, part: tuple[float, float]) -> bool:
+    """Whether a hash of the question, or of a span's article, falls in `part` of [0, 1). Any file gives the same."""
+    digest = hashlib.sha256(_question(example).encode()).digest()
+    return part[0] <= int.from_bytes(digest[:4]) / 2**32 < part[1]
+
+
 def _units(examples: Sequence[Example], symmetric: bool) -> list[str]:
     """Name the unit that each example must stay with."""
-    keys = [(e.group or e.context) if isinstance(e, SpanQuestion) else normalise(e.text) for e in examples]
-    if not symmetric:
-        return keys
+    keys = [_question(example) for example in examples]
     linked = DisjointSet(keys)
     for key, example in zip(keys, examples, strict=True):
-        other = normalise(example.texts[1])
-        linked.add(other)
-        linked.merge(key, other)
+        others = [normalise(example.texts[1])] * symmetric + [f"#{example.group}"] * (example.group is not None)
+        for other in others:
+            linked.add(other)
+            linked.merge(key, other)
     return [linked[key] for key in keys]
 
 

@@ -1,13 +1,16 @@
-"""From a folder or a Hub id to a model and its tokenizer."""
+"""From a folder, a Hub id or a zoo name to a model and its tokenizer."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 from huggingface_hub.errors import HFValidationError, StrictDataclassError
 from safetensors import SafetensorError
+from safetensors.torch import load_file
 from transformers import (
     AutoConfig,
     AutoModel,
@@ -20,6 +23,7 @@ from transformers import (
 from ..errors import MtqaError, unknown
 from ..models.configuration import Head, MultiTaskConfig
 from ..registry import MODELS
+from . import onnx_model, zoo
 
 
 @contextmanager
@@ -39,7 +43,13 @@ def loading(name: str) -> Iterator[None]:
         ) from error
 
 
+def locate(name: str) -> str:
+    """A zoo name stands for its folder in the package, unless a model lies in a folder of that name."""
+    return str(zoo.ZOO / name) if name in zoo.zoo_names() and not (Path(name) / "config.json").exists() else name
+
+
 def load_config(name: str) -> Any:
+    name = locate(name)
     if Path(name).exists() and not (Path(name) / "config.json").is_file():
         raise MtqaError(f"{name} is not a model: it has no config.json. If its run was cut short, use --resume.")
     with loading(name):
@@ -54,9 +64,56 @@ def load_tokenizer(name: str) -> Any:
         return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
-def load_model(name: str, **kwargs: Any) -> tuple[Any, Any]:
+def load_encoder(name: str, **settings: Any) -> Any:
+    """Load a pretrained encoder. Only missing weights matter: transformers' report of an unused head is left out."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        with loading(name):
+            encoder, report = AutoModel.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **settings)
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        raise MtqaError(f"{name} lacks {len(missing)} of the encoder's weights, such as {missing[0]}.")
+    return encoder
+
+
+def settle_tokenizer(tokenizer: Any, max_length: int) -> None:
+    """Make stock tools cut and split pairs as training did."""
+    tokenizer.model_max_length = max_length
+    tokenizer.split_special_tokens = tokenizer.init_kwargs["split_special_tokens"] = True
+    tokenizer.padding_side = "right"
+
+
+def base_weights(config: MultiTaskConfig, names: Container[str]) -> dict[str, torch.Tensor]:
+    """Those of the base encoder's weights that a model with the weights `names` has."""
+    weights = load_encoder(str(config.base_encoder)).state_dict(prefix="encoder.")
+    return {name: weight for name, weight in weights.items() if name in names}
+
+
+def _load_packed(directory: Path, config: MultiTaskConfig) -> tuple[Any, Any]:
+    manifest = json.loads((directory / zoo.MANIFEST).read_text(encoding="utf-8"))
+    if manifest["format_version"] > zoo.FORMAT_VERSION:
+        raise MtqaError(f"{directory} has zoo format {manifest['format_version']}; upgrade hf_mtqa to read it.")
+    with torch.random.fork_rng(devices=[]):  # loading should not move the caller's random numbers
+        model = AutoModel.from_config(config, dtype=torch.float32)
+    base = base_weights(config, model.state_dict())
+    if zoo.checksum(base) != manifest["encoder_sha256"]:
+        raise MtqaError(f"{config.base_encoder} no longer has the weights that {directory.name} was trained on.")
+    model.load_state_dict(zoo.unpack(base, load_file(directory / zoo.TRAINED)))
+    tokenizer = load_tokenizer(str(config.base_encoder))
+    settle_tokenizer(tokenizer, manifest["max_length"])
+    return model.eval(), tokenizer
+
+
+def load_model(name: str) -> tuple[Any, Any]:
     """Load one of our checkpoints, or a stock question-answering or sequence-classification model."""
-    config = load_config(name)
+    name, config = locate(name), load_config(name)
+    if (Path(name) / onnx_model.MANIFEST).is_file():
+        return onnx_model.OnnxModel(Path(name), config), load_tokenizer(name)
+    if (Path(name) / zoo.MANIFEST).is_file():
+        with loading(name):
+            return _load_packed(Path(name), config)
     architecture = "".join(config.architectures or [])
     if isinstance(config, MultiTaskConfig):
         auto = AutoModel
@@ -67,8 +124,8 @@ def load_model(name: str, **kwargs: Any) -> tuple[Any, Any]:
     else:
         raise MtqaError(f"{name} is an encoder without a trained head. Train it first, as a recipe's model.encoder.")
     with loading(name):
-        options = {"dtype": torch.float32, "use_safetensors": True, "trust_remote_code": False}
-        return auto.from_pretrained(name, **options | kwargs), load_tokenizer(name)
+        model = auto.from_pretrained(name, dtype=torch.float32, use_safetensors=True, trust_remote_code=False)
+    return model, load_tokenizer(name)
 
 
 def heads_of(config: Any, architecture: str = "") -> list[Head]:

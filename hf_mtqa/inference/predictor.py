@@ -11,6 +11,8 @@ from torch import distributed
 from ..data.examples import Example
 from ..metrics.tally import Tally
 from ..tasks.base import Prediction, Task
+from ..tasks.calibration import Goal
+from ..tasks.classification import PairClassification
 from ..tasks.encoding import Feature
 from .batching import token_batches, windows
 
@@ -67,6 +69,12 @@ class Predictor:
     def predict(self, examples: Iterable[Example]) -> Iterator[Prediction]:
         for _, predictions in self.predict_windows(examples):
             yield from predictions
+
+    def calibrate(self, examples: Sequence[Any], goal: Goal) -> dict[str, Any]:
+        """Fit a two-label task to labelled examples, and return the settings that changed."""
+        assert isinstance(self.task, PairClassification)
+        features = self.task.featurize(examples)
+        return self.task.calibrate(examples, features, self.run(features), goal)
 
     def evaluate(self, examples: Sequence[Example]) -> Tally:
         return self.task.tally(examples, list(self.predict(examples)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,3 +40,7 @@ def intervals(tally: Tally, baseline: Tally | None = None) -> dict[str, list[flo
         for name, drawn in samples.items():
             drawn.append(tally[name].value(weights) - (baseline[name].value(weights) if baseline else 0))
     return {name: np.percentile(drawn, [2.5, 97.5]).tolist() for name, drawn in samples.items()}
+
+
+def summarise(tally: Tally) -> dict[str, Any]:
+    return {**values(tally), "intervals": intervals(tally)}

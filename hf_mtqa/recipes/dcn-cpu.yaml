@@ -14,7 +14,7 @@ tasks:
   squad:
     settings: {max_length: 400, max_answer_length: 15}
 training:
-  epochs: 4
+  epochs: 3
   learning_rate: 3e-3
   schedule: linear
   warmup: 0.02

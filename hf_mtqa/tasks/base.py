@@ -59,8 +59,8 @@ class Task:
         """The arguments that make the model return a loss."""
         raise NotImplementedError
 
-    def loss(self, output: Any, items: Sequence[Item]) -> Tensor:
-        """The mean loss of `items`."""
+    def loss(self, output: Any, items: Sequence[Item], inputs: Any) -> Tensor:
+        """The mean loss of `items`, from which the model's `inputs` were made."""
         return output.loss
 
     def unbatch(self, output: Any) -> np.ndarray:

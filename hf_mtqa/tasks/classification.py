@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
 from pydantic import Field, PositiveInt
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from ..data.examples import Pair
 from ..data.labels import label_index
@@ -16,6 +17,7 @@ from ..metrics.tally import Tally
 from ..registry import TASKS
 from ..settings import Settings
 from .base import Item, Prediction, Task
+from .calibration import Goal, Signals, fit_threshold, fit_weights, log_odds
 from .encoding import Feature, cut_longest
 
 _SENTENCE_END = re.compile(
@@ -29,11 +31,24 @@ def first_sentence(text: str) -> str:
     return text[: end.end()] if end else text
 
 
+FITTED_SETTINGS = ("threshold", "calibration", "calibration_with_rank")  # they hold only for the weights they were fitted to
+
+Rows = Sequence[Sequence[Feature]]
+Outputs = Sequence[Sequence[np.ndarray]]
+
+
 class PairSettings(Settings):
     max_length: PositiveInt = 128
     first_sentence: bool = False
     symmetric: bool = False
+    graded: bool = False
     threshold: Annotated[float, Field(ge=0, le=1)] = 0.5
+    calibration: dict[str, float] = {"score": 1.0}
+
+
+class Note(NamedTuple):
+    cut: bool  # by the length limit
+    view: str = "pair"  # which part of the example the row shows
 
 
 @TASKS.register("pair-classification")
@@ -50,25 +65,28 @@ class PairClassification(Task):
         return first_sentence(pair.text_pair) if self.settings.first_sentence else pair.text_pair
 
     def featurize(self, examples: Sequence[Pair]) -> list[list[Feature]]:
-        """A feature's note says whether the length limit cut it. A symmetric task reads both orders."""
+        """A symmetric task reads both orders."""
         texts = [(pair.text, self._second_text(pair)) for pair in examples]
         ids = self.encoder.ids(text for both in texts for text in both)
         room = self.settings.max_length - self.encoder.num_special
         return [
             [
-                Feature(*cut_longest(ids[a], ids[b], room), note=len(ids[a]) + len(ids[b]) > room)
+                Feature(*cut_longest(ids[a], ids[b], room), note=Note(len(ids[a]) + len(ids[b]) > room))
                 for a, b in ((both, both[::-1]) if self.settings.symmetric else (both,))
             ]
             for both in texts
         ]
 
     def target(self, pair: Pair) -> np.ndarray:
+        soft = pair.soft_label if pair.soft_label is not None else pair.grade if self.settings.graded else None
+        if soft is not None and len(self.head.labels) == 2:
+            return np.array([1 - soft, soft], np.float32)
         return np.eye(len(self.head.labels), dtype=np.float32)[label_index(pair, self.head.labels)]
 
     def training_items(self, examples: Sequence[Pair]) -> list[Item]:
         targets = [self.target(pair) for pair in examples]
         return [
-            [Feature(row.first, row.second, target)]
+            [replace(row, target=target)]
             for rows, target in zip(self.featurize(examples), targets, strict=True)
             for row in rows
         ]
@@ -80,21 +98,36 @@ class PairClassification(Task):
         logits = output.logits.float().cpu().numpy().astype(float)
         return logits if logits.shape[1] > 1 else np.pad(logits, ((0, 0), (1, 0)))  # a reranker's log-odds
 
-    def _prediction(self, pair: Pair, logits: np.ndarray, truncated: bool) -> Prediction:
-        """Of two labels, `score` is the probability of the positive one; of more, that of the likeliest."""
-        probabilities = softmax(logits)
-        if len(probabilities) == 2:
-            index, score = int(probabilities[1] >= self.settings.threshold), probabilities[1]
-        else:
-            index, score = int(probabilities.argmax()), probabilities.max()
-        return {"id": pair.id, "label": self.head.labels[index], "score": float(score), "truncated": truncated}
+    def signals(self, examples: Sequence[Pair], features: Rows, outputs: Outputs) -> Signals:
+        return {"score": np.array([sum(row[1] - row[0] for row in rows) / len(rows) for rows in outputs])}
 
-    def decode(
-        self, examples: Sequence[Pair], features: Sequence[Sequence[Feature]], outputs: Sequence[Sequence[np.ndarray]]
-    ) -> list[Prediction]:
+    def probabilities(self, signals: Signals) -> np.ndarray:
+        return expit(log_odds(signals, self.settings.calibration))
+
+    def fit(self, signals: Signals, labels: np.ndarray) -> dict[str, Any]:
+        return {"calibration": fit_weights(signals, labels)}
+
+    def calibrate(self, examples: Sequence[Pair], features: Rows, outputs: Outputs, goal: Goal) -> dict[str, Any]:
+        """Fit the probabilities and then the threshold, use them from now on, and return those settings."""
+        signals = self.signals(examples, features, outputs)
+        labels = np.array([label_index(pair, self.head.labels) for pair in examples])
+        fitted = self.fit(signals, labels)
+        self.settings = self.settings.model_copy(update=fitted)
+        fitted["threshold"] = fit_threshold(self.probabilities(signals), labels, goal)
+        self.settings = self.settings.model_copy(update=fitted)
+        return fitted
+
+    def decode(self, examples: Sequence[Pair], features: Rows, outputs: Outputs) -> list[Prediction]:
+        """Of two labels, `score` is the probability of the positive one; of more, that of the likeliest."""
+        if len(self.head.labels) == 2:
+            scores = self.probabilities(self.signals(examples, features, outputs))
+            classes = (scores >= self.settings.threshold).astype(int)
+        else:
+            table = softmax([np.mean(rows, axis=0) for rows in outputs], 1)
+            scores, classes = table.max(1), table.argmax(1)
         return [
-            self._prediction(pair, sum(logits[1:], logits[0]) / len(logits), rows[0].note)
-            for pair, rows, logits in zip(examples, features, outputs, strict=True)
+            {"id": pair.id, "label": self.head.labels[index], "score": float(score), "truncated": rows[0].note.cut}
+            for pair, rows, index, score in zip(examples, features, classes, scores, strict=True)
         ]
 
     def tally(self, examples: Sequence[Pair], predictions: Sequence[Prediction]) -> Tally:

@@ -2,17 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from pydantic import NonNegativeFloat, PositiveInt
+from scipy.special import expit
 
 from ..data.examples import Pair
 from ..data.labels import label_index
+from ..data.titles import split_title
 from ..errors import MtqaError
 from ..metrics.ranking import tally_rankings
 from ..metrics.tally import Tally
 from ..models.configuration import Head
 from ..registry import TASKS
-from .base import Prediction
-from .classification import PairClassification
+from .base import Item, Prediction
+from .calibration import Signals, fit_weights, log_odds
+from .classification import Note, Outputs, PairClassification, PairSettings, Rows
+from .encoding import Feature
+
+_LIST_ROWS = 10  # a longer list is trained in pieces
+
+
+class RankingSettings(PairSettings):
+    symmetric: Literal[False] = False
+    ranking_loss: NonNegativeFloat = 0
+    title: bool = False
+    max_windows: PositiveInt = 1
+    list_signals: bool = False
+    calibration_with_rank: dict[str, float] | None = None
 
 
 def answer_lists(pairs: Sequence[Pair]) -> list[list[int]]:
@@ -27,6 +47,8 @@ def answer_lists(pairs: Sequence[Pair]) -> list[list[int]]:
 class AnswerRanking(PairClassification):
     """Each answer is correct or not, and a list is ordered by the probability of being correct."""
 
+    settings_class = RankingSettings
+
     def __init__(self, head: Head, tokenizer: Any, config: Any) -> None:
         super().__init__(head, tokenizer, config)
         if len(head.labels) != 2:
@@ -34,6 +56,99 @@ class AnswerRanking(PairClassification):
 
     def list_key(self, example: Pair) -> Hashable:
         return example.group, example.text
+
+    def featurize(self, examples: Sequence[Pair]) -> list[list[Feature]]:
+        """An answer's opening; then, where the settings ask, its later windows, each behind the title; and the title."""
+        features, settings = super().featurize(examples), self.settings
+        if not settings.title and settings.max_windows == 1:
+            return features
+        answers = [self._second_text(pair) for pair in examples]
+        titles = [split_title(answer)[0] or "" for answer in answers]
+        ids = self.encoder.ids([*titles, *(answers if settings.max_windows > 1 else ())])
+        questions = self.encoder.ids(pair.text for pair in examples)
+        for rows, pair, answer, title in zip(features, examples, answers, titles, strict=True):
+            question, opening = rows[0].first, rows[0].second
+            lead = ids[title][: len(opening) // 2]
+            if settings.max_windows > 1 and len(opening):
+                rest, size = ids[answer][len(opening) :], len(opening) - len(lead)
+                pieces = [rest[start : start + size] for start in range(0, len(rest), size)]
+                cut = len(pieces) >= settings.max_windows or len(question) < len(questions[pair.text])
+                rows[0] = replace(rows[0], note=Note(cut))
+                later = [np.concatenate([lead, piece]) for piece in pieces[: settings.max_windows - 1]]
+                rows += [Feature(question, window, note=Note(cut, "window")) for window in later]
+            if settings.title and title:
+                rows.append(Feature(question, ids[title][: len(opening)], note=Note(False, "title")))
+        return features
+
+    def training_items(self, examples: Sequence[Pair]) -> list[Item]:
+        """Later windows are not trained on: few of a correct answer's are correct. A ranking loss takes whole lists."""
+        answers = [
+            [replace(row, target=self.target(pair)) for row in rows if row.note.view != "window"]
+            for pair, rows in zip(examples, self.featurize(examples), strict=True)
+        ]
+        if not self.settings.ranking_loss:
+            return [[row] for rows in answers for row in rows]
+        lists = [
+            [row for index in members for row in answers[index] if row.note.view == view]
+            for members in answer_lists(examples)
+            for view in ("pair", "title")
+        ]
+        return [rows[start : start + _LIST_ROWS] for rows in lists for start in range(0, len(rows), _LIST_ROWS)]
+
+    def loss(self, output: Any, items: Sequence[Item], inputs: Any) -> torch.Tensor:
+        """With a ranking loss, each list adds a logistic loss on its pairs of answers, weighted by their gap in grade."""
+        if not self.settings.ranking_loss:
+            return output.loss
+        sizes = [len(item) for item in items]
+        odds = (output.logits[:, 1] - output.logits[:, 0]).float()
+        losses = []
+        for scores, grades in zip(odds.split(sizes), inputs["labels"][:, 1].split(sizes), strict=True):
+            gaps = (grades[:, None] - grades).clamp(min=0)
+            pairwise = (gaps * torch.nn.functional.softplus(scores - scores[:, None])).sum() / gaps.sum().clamp(min=1)
+            pointwise = torch.nn.functional.binary_cross_entropy_with_logits(scores, grades)
+            losses.append(pointwise + self.settings.ranking_loss * pairwise)
+        return torch.stack(losses).mean()
+
+    def signals(self, examples: Sequence[Pair], features: Rows, outputs: Outputs) -> Signals:
+        def best_of(*views: str) -> np.ndarray:
+            """The opening stands in for a view that an answer lacks."""
+            odds = [
+                [logits[1] - logits[0] for row, logits in zip(rows, results, strict=True) if row.note.view in views]
+                or [results[0][1] - results[0][0]]
+                for rows, results in zip(features, outputs, strict=True)
+            ]
+            return np.array([max(row) for row in odds])
+
+        score = best_of("pair")
+        signals = {"score": score}
+        if self.settings.title:
+            signals["title"] = best_of("title")
+        if self.settings.max_windows > 1:
+            signals["best_window"] = best_of("pair", "window")
+        if self.settings.list_signals:
+            best, mean = np.zeros((2, len(score)))
+            for members in answer_lists(examples):
+                best[members], mean[members] = score[members].max(), score[members].mean()
+            length = np.log([len(pair.text_pair) for pair in examples]).clip(np.log(200), np.log(10_000))
+            signals |= {"below_best": score - best, "above_mean": score - mean, "log_length": length}
+            signals["log_rank"] = np.log([pair.rank or np.nan for pair in examples])
+        return signals
+
+    def probabilities(self, signals: Signals) -> np.ndarray:
+        """The retriever's rank is used where an example has one and the head was fitted with it."""
+        plain = super().probabilities(signals)
+        if self.settings.calibration_with_rank is None:
+            return plain
+        ranked = expit(log_odds(signals, self.settings.calibration_with_rank))
+        return np.where(np.isnan(ranked), plain, ranked)
+
+    def fit(self, signals: Signals, labels: np.ndarray) -> dict[str, Any]:
+        fitted = super().fit({name: column for name, column in signals.items() if name != "log_rank"}, labels)
+        ranked = np.isfinite(signals.get("log_rank", np.nan))
+        if not ranked.any():
+            return fitted | {"calibration_with_rank": None}
+        with_rank = fit_weights({name: column[ranked] for name, column in signals.items()}, labels[ranked])
+        return fitted | {"calibration_with_rank": with_rank}
 
     def tally(self, examples: Sequence[Pair], predictions: Sequence[Prediction]) -> Tally:
         """The two Spearman correlations need reference ranks, and are left out where the data has none."""

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from huggingface_hub.errors import StrictDataclassError
-from transformers import AutoModel
 
 from ..data.examples import Pair
 from ..data.labels import infer_labels
 from ..data.vocabulary import build_vocabulary
 from ..errors import MtqaError, unknown
-from ..inference.loading import load_config, load_model, load_tokenizer, loading
+from ..inference.loading import load_config, load_encoder, load_model, load_tokenizer, settle_tokenizer
 from ..models.configuration import Head, MultiTaskConfig
 from ..models.modeling import MultiTaskModel
 from ..models.word_vectors import WordVectorsConfig, WordVectorsModel
 from ..models.word_vectors.tokenization_word_vectors import SPECIAL_TOKENS, build_tokenizer, count_words
 from ..registry import MODELS, TASKS
+from ..tasks.classification import FITTED_SETTINGS
 from .recipe import WORD_VECTORS, Recipe
 from .recipe_files import resolve_path
 from .splits import Splits
@@ -43,7 +43,8 @@ def _head(recipe: Recipe, name: str, splits: Splits, old: Head | None) -> Head:
     if task_class.kind == "pair":
         pairs = (pair for pair in splits.train if isinstance(pair, Pair))
         labels = task.labels or (old.labels if old else infer_labels(pairs, f"tasks.{name}.labels"))
-    settings = task_class.settings_class.parse((old.settings if old else {}) | task.settings, f"tasks.{name}.settings")
+    kept = {key: value for key, value in (old.settings if old else {}).items() if key not in FITTED_SETTINGS}
+    settings = task_class.settings_class.parse(kept | task.settings, f"tasks.{name}.settings")
     head = {"name": name, "task": task.type, "labels": labels, "settings": settings.model_dump(mode="json")}
     return Head.parse(head, f"tasks.{name}")
 
@@ -97,9 +98,7 @@ def _new_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
         config = load_config(name)
         if isinstance(config, MultiTaskConfig):
             raise MtqaError(f"{name} is a whole model, not an encoder. Give it as model.init.")
-        with loading(name):
-            encoder = AutoModel.from_pretrained(name, dtype=torch.float32, **_encoder_settings(recipe, config))
-        tokenizer, rates = load_tokenizer(name), {}
+        encoder, tokenizer, rates = load_encoder(name, **_encoder_settings(recipe, config)), load_tokenizer(name), {}
         settings["base_encoder"] = None if Path(name).exists() else name
     return Start(model_class.from_encoder(encoder, tokenizer, **settings), tokenizer, rates)
 
@@ -140,10 +139,6 @@ def build_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
         start = (_continued_model if recipe.model.init else _new_model)(recipe, data)
     except StrictDataclassError as error:
         raise MtqaError(f"model.settings: {error.__cause__ or error}") from error
-    # Stock tools then cut and split pairs as training did.
     heads = start.model.config.all_heads()
-    default = next((head for head in heads if head.labels), heads[0])
-    start.tokenizer.model_max_length = default.settings["max_length"]
-    start.tokenizer.split_special_tokens = start.tokenizer.init_kwargs["split_special_tokens"] = True
-    start.tokenizer.padding_side = "right"
+    settle_tokenizer(start.tokenizer, next((head for head in heads if head.labels), heads[0]).settings["max_length"])
     return start

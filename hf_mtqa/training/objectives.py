@@ -51,7 +51,7 @@ class Supervised(nn.Module):
 
     def task_loss(self, batch: Batch) -> tuple[Tensor, Any]:
         output = self.model.run(head=batch.task.head.name, **batch.inputs)
-        return batch.task.loss(output, batch.items), output
+        return batch.task.loss(output, batch.items, batch.inputs), output
 
     def forward(self, batch: Batch, phase: str) -> tuple[Tensor, Measures]:
         """The loss to minimise, and figures for the log."""

@@ -72,6 +72,12 @@ class ModelRecipe(Settings):
         return self
 
 
+class TeacherRecipe(Settings):
+    model: str
+    head: str | None = None
+    weight: Annotated[float, Field(gt=0, le=1)] = 0.5
+
+
 class TaskRecipe(Settings):
     type: str = "pair-classification"
     labels: tuple[str, ...] | None = None
@@ -85,6 +91,8 @@ class TaskRecipe(Settings):
     repeat: PositiveFloat = 1
     weight: NonNegativeFloat = 1
     selection_weight: NonNegativeFloat = 1
+    calibrate: Literal["accuracy", "f1"] | Annotated[float, Field(gt=0, le=1, strict=True)] | None = None
+    teacher: TeacherRecipe | None = None
 
 
 class TrainingRecipe(Settings):
@@ -110,6 +118,8 @@ class TrainingRecipe(Settings):
     save_every: PositiveInt = 500
     keep_checkpoints: PositiveInt = 2
     log_every: PositiveInt = 50
+    check_overlap: bool = True
+    score_test: bool = True
     trackers: list[str] = []
 
 

@@ -14,14 +14,14 @@ from accelerate import Accelerator
 from ..errors import MtqaError
 from ..inference.predictor import TOKEN_BUDGET, Predictor
 from ..inference.processes import on_main
-from ..metrics.tally import intervals, values
-from ..models.modeling import MultiTaskModel
+from ..metrics.tally import summarise
 from ..models.word_vectors import WordVectorsModel
 from ..publishing.cards import describe_hardware, render_card
 from ..registry import OBJECTIVES
 from ..settings import parse_options
 from ..tasks.base import task_for
 from .building import Start, build_model
+from .distillation import taught
 from .encoder_cache import EncoderCache
 from .hardware import make_accelerator
 from .plan import make_plan
@@ -35,20 +35,25 @@ from .tuning import select_trainable
 logger = logging.getLogger(__name__)
 
 
-def _task_data(start: Start, splits: Mapping[str, Splits]) -> dict[str, TaskData]:
+def _task_data(recipe: Recipe, start: Start, splits: Mapping[str, Splits], device: torch.device) -> dict[str, TaskData]:
     data = {}
     for head in start.model.config.all_heads():
         task, examples = task_for(head, start.tokenizer, start.model.config), splits[head.name]
         task.check_labelled(examples.validation)
         task.check_labelled(examples.test)
-        data[head.name] = TaskData(task, task.training_items(examples.train), examples.validation)
+        teacher, goal = recipe.tasks[head.name].teacher, recipe.tasks[head.name].calibrate
+        if goal is not None and not (len(head.labels) == 2 and examples.validation):
+            raise MtqaError(f"tasks.{head.name}.calibrate needs a head with two labels, and validation data.")
+        train = taught(examples.train, task, teacher, device) if teacher else examples.train
+        data[head.name] = TaskData(task, task.training_items(train), examples.validation)
         if not data[head.name].items:
             raise MtqaError(f"tasks.{head.name}.train has no example with a usable answer.")
         logger.info("%s: %d training and %d validation examples", head.name, len(examples.train), len(examples.validation))
     return data
 
 
-def _cache_frozen_encoder(model: MultiTaskModel, data: Iterable[TaskData], gb: float, accelerator: Accelerator) -> None:
+def cache_frozen_encoder(trainer: Trainer) -> None:
+    model, accelerator, gb = trainer.model, trainer.accelerator, trainer.training.cache_gb
     if not gb or isinstance(model.encoder, WordVectorsModel) or any(p.requires_grad for p in model.encoder.parameters()):
         return
     logger.info("Encoding the data once, as the encoder is frozen")
@@ -56,7 +61,7 @@ def _cache_frozen_encoder(model: MultiTaskModel, data: Iterable[TaskData], gb: f
     cache = EncoderCache(model.encoder.eval(), gb * 2**30, dtype)
     budget = TOKEN_BUDGET.get(accelerator.device.type, TOKEN_BUDGET["other"])
     with accelerator.autocast():
-        for entry in data:
+        for entry in trainer.data.values():
             rows = (row for rows in (*entry.items, *entry.task.featurize(entry.validation)) for row in rows)
             cache.fill(rows, entry.task.encoder, model.config.get_text_config().hidden_size, budget)
     model.encoder_cache = cache
@@ -78,41 +83,45 @@ def build_trainer(recipe: Recipe, splits: Mapping[str, Splits], accelerator: Acc
     start = build_model(recipe, splits)
     select_trainable(start.model, recipe.model)
     objective = objective_class(start.model, **options)
-    data = _task_data(start, splits)
+    data = _task_data(recipe, start, splits, accelerator.device)
     plan = make_plan(recipe, {name: [max(map(len, item)) for item in entry.items] for name, entry in data.items()})
     trainer = Trainer(recipe, objective, data, plan, accelerator)
-    _cache_frozen_encoder(start.model, data.values(), recipe.training.cache_gb, accelerator)
     if recipe.training.compile:
         start.model.run_head = torch.compile(start.model.run_head, dynamic=True)  # type: ignore[method-assign]
     return trainer, start
 
 
-def _measure(trainer: Trainer, splits: Mapping[str, Splits]) -> dict[str, dict[str, Any]]:
-    """Score the chosen weights in full precision, as a user who loads them would."""
-    trainer.model.eval()
-    trainer.model.encoder_cache = None
-    results: dict[str, dict[str, Any]] = {"validation": {}, "test": {}}
-    for split, scores in results.items():
-        for name, entry in trainer.data.items():
+def _finish(trainer: Trainer, splits: Mapping[str, Splits]) -> dict[str, dict[str, Any]]:
+    """Calibrate and score the chosen weights in full precision, as a user who loads them would run them."""
+    model, results = trainer.model.eval(), {"validation": {}, "test": {}}  # type: ignore[var-annotated]
+    model.encoder_cache = None
+    for index, (name, entry) in enumerate(trainer.data.items()):
+        predictor = Predictor(model, entry.task, shared=True)
+        if (goal := trainer.recipe.tasks[name].calibrate) is not None:
+            model.config.heads[index]["settings"] |= predictor.calibrate(entry.validation, goal)
+        for split in ("validation", "test") if trainer.training.score_test else ("validation",):
             if examples := getattr(splits[name], split):
-                tally = Predictor(trainer.model, entry.task, shared=True).evaluate(examples)
-                scores[name] = {**values(tally), "intervals": intervals(tally), "examples": len(examples)}
+                results[split][name] = summarise(predictor.evaluate(examples)) | {"examples": len(examples)}
     return results
 
 
-def train(recipe: str | Path, overrides: Iterable[str] = (), *, output: str | Path, resume: bool = False) -> dict:
-    """Train a built-in recipe or a YAML file into the folder `output`, and return what `results.json` holds."""
-    began, path = time.monotonic(), Path(output)
+def train(
+    recipe: str | Path, overrides: Iterable[str] = (), *, output: str | Path | None = None, resume: bool = False
+) -> dict[str, Any]:
+    """Train a built-in recipe or a YAML file into `output`, by default `runs/RECIPE`. Returns its `results.json`."""
+    began, path = time.monotonic(), Path(output or Path("runs") / Path(recipe).stem)
     settings = load_recipe(str(recipe), overrides)
     accelerator = make_accelerator(settings.training, path)
     on_main(lambda: check_output(path, settings, resume))
-    splits = {name: read_splits(settings, name) for name in settings.tasks}
+    splits = read_splits(settings)
     trainer, start = build_trainer(settings, splits, accelerator)
 
     folder = RunFolder(path, settings, start.model, start.tokenizer, _fingerprint(splits))
     if state := folder.open():
         trainer.load_state_dict(state)
     del state
+    if not trainer.finished():
+        cache_frozen_encoder(trainer)
     with writing(path, OSError):
         trainer.log.attach(path / "metrics.jsonl")
         if settings.training.trackers:
@@ -120,10 +129,11 @@ def train(recipe: str | Path, overrides: Iterable[str] = (), *, output: str | Pa
         trainer.run(folder)
 
     results = {
-        **_measure(trainer, splits),
+        **_finish(trainer, splits),
         "steps": trainer.progress.step,
         "chosen_step": trainer.progress.best_step or trainer.progress.step,
         "training_examples": {name: len(examples.train) for name, examples in splits.items()},
+        "overlapping_examples": {name: examples.overlap for name, examples in splits.items()},
         "unknown_words": start.unknown_rates,
         "hardware": describe_hardware(accelerator.device, accelerator.num_processes, accelerator.mixed_precision),
     }

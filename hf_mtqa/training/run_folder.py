@@ -22,8 +22,8 @@ _STATE = "training_state.pt"
 _FREE_KEYS = {
     "description": True,
     "data_dir": True,
-    "tasks": {"__all__": {"test"}},
-    "training": {"save_every", "keep_checkpoints", "log_every", "trackers", "accumulation", "compile"},
+    "tasks": {"__all__": {"test", "calibrate"}},
+    "training": {"save_every", "keep_checkpoints", "log_every", "trackers", "accumulation", "score_test", "check_overlap"},
 }
 
 logger = logging.getLogger(__name__)

@@ -1,16 +1,26 @@
-"""Reading each task's training, validation and test examples."""
+"""Reading each task's training, validation and test examples, and keeping them apart."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from ..data.examples import Example
+from ..data.hard_pairs import add_hard_pairs
+from ..data.overlap import overlapping
 from ..data.readers import read_examples
+from ..data.readers.medquad import read_topics
 from ..data.source import Source
-from ..data.splits import hold_out
+from ..data.splits import hold_out, in_part
+from ..errors import MtqaError
 from ..registry import TASKS
 from .recipe import Recipe
 from .recipe_files import resolve_path
 
 DEFAULT_HOLDOUT = 0.1
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -18,18 +28,58 @@ class Splits:
     train: list[Example]
     validation: list[Example]
     test: list[Example]
+    overlap: int = 0  # training examples whose question resembles an evaluation question of any task
 
 
-def read_splits(recipe: Recipe, name: str) -> Splits:
-    task = recipe.tasks[name]
+def _questions(examples: Sequence[Example]) -> list[str]:
+    return [example.texts[0] for example in examples]
 
-    def read(sources: list[Source]) -> list[Example]:
-        located = [s.model_copy(update={"path": str(resolve_path(s.path, recipe))}) if s.path else s for s in sources]
-        return read_examples(located, TASKS.get(task.type).kind)
 
-    train, validation = read(task.train), read(task.validation)
-    fraction = task.holdout if task.holdout is not None else 0 if validation else DEFAULT_HOLDOUT
-    if fraction:
-        train, held = hold_out(train, fraction, symmetric=bool(task.settings.get("symmetric")))
-        validation += held
-    return Splits(train, validation, read(task.test))
+def _without_overlap(examples: list[Any], references: Sequence[str], source: Source) -> list[Any]:
+    leaked = overlapping(_questions(examples), references)
+    kept = [example for example in examples if example.texts[0] not in leaked]
+    if leaked:
+        logger.info("%s: dropped %d examples that resemble evaluation questions", source, len(examples) - len(kept))
+    return kept
+
+
+def read_splits(recipe: Recipe) -> dict[str, Splits]:
+    topics = cache(lambda path: read_topics(resolve_path(path, recipe)) if path else [])
+
+    def read(name: str, split: str, references: Sequence[str] = ()) -> list[Example]:
+        task, everything = recipe.tasks[name], []
+        kind = TASKS.get(task.type).kind
+        for source in getattr(task, split):
+            if source.path:
+                source = source.model_copy(update={"path": str(resolve_path(source.path, recipe))})
+            examples: list[Any] = [e for e in read_examples([source], kind) if not source.part or in_part(e, source.part)]
+            if source.drop_overlap:  # before pairs are derived, as a reworded leak would be harder to find
+                examples = _without_overlap(examples, references, source)
+            if hard := source.hard_pairs:
+                if kind != "pair":
+                    raise MtqaError(f"tasks.{name}.{split}: hard_pairs needs a pair task.")
+                examples = add_hard_pairs(examples, topics(hard.medquad), hard.rounds, hard.composed)
+                examples = _without_overlap(examples, references, source) if source.drop_overlap else examples
+            everything += examples
+        return everything
+
+    held = {name: (read(name, "validation"), read(name, "test")) for name in recipe.tasks}
+    references = [question for both in held.values() for examples in both for question in _questions(examples)]
+    splits = {}
+    for name, (validation, test) in held.items():
+        task, train = recipe.tasks[name], read(name, "train", references)
+        if not train:
+            raise MtqaError(f"tasks.{name}.train has no examples left.")
+        if fraction := task.holdout if task.holdout is not None else 0 if validation else DEFAULT_HOLDOUT:
+            train, held_out = hold_out(train, fraction, symmetric=bool(task.settings.get("symmetric")))
+            validation = validation + held_out
+        leaked = overlapping(_questions(train), references) if recipe.training.check_overlap else {}
+        overlap = sum(question in leaked for question in _questions(train))
+        if overlap:
+            logger.warning(
+                "%s: %d of %d training examples resemble an evaluation question, such as %.60r and %.60r. "
+                "`drop_overlap: true` on a source leaves them out.",
+                *(name, overlap, len(train), *next(iter(leaked.items()))),
+            )
+        splits[name] = Splits(train, validation, test, overlap)
+    return splits

@@ -69,7 +69,7 @@ class Trainer:
         training, progress, total = self.training, self.progress, len(self.plan)
         quiet = not self.accelerator.is_main_process
         with tqdm(total=total, initial=progress.step, desc="Training", disable=quiet or None) as bar:
-            while not self._finished():
+            while not self.finished():
                 step = self.plan[progress.step]
                 self.take_step(step)
                 done = progress.step
@@ -78,7 +78,7 @@ class Trainer:
                     bar.set_postfix(self.log.write_means(done, step.epoch), refresh=False)
                 if validate:
                     self._validate(step)
-                if self._finished() or done % training.save_every == 0:
+                if self.finished() or done % training.save_every == 0:
                     self.log.require_finite(done)
                     folder.save_checkpoint(done, self.state_dict())
                 bar.update()
@@ -111,7 +111,7 @@ class Trainer:
     def _owner(self, phase: str, task: str) -> str:
         return task if self.training.optimizer_per_task and phase == "model" else ""
 
-    def _finished(self) -> bool:
+    def finished(self) -> bool:
         patience = self.training.patience
         exhausted = patience is not None and self.progress.validations_since_best >= patience
         return exhausted or self.progress.step == len(self.plan)

@@ -14,9 +14,9 @@ from ...registry import READERS
 from ...settings import parse_options
 from ..examples import BadRow, Example, Pair
 from ..source import Source
-from . import hub, mediqa, quora, squad, tables
+from . import hub, mediqa, medquad, meqsum, quora, squad, tables
 
-__all__ = ["hub", "read_examples", "read_rows"]
+__all__ = ["hub", "medquad", "meqsum", "read_examples", "read_rows"]
 
 MAX_ROWS = 50_000_000
 

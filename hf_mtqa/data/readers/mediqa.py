@@ -1,5 +1,6 @@
 """The XML files of MEDIQA 2019, tasks 2 (RQE) and 3 (QA), with or without labels."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -7,8 +8,10 @@ from xml.etree.ElementTree import Element
 from ...errors import MtqaError
 from ...files import open_bytes
 from ...registry import READERS
-from ..examples import BadRow, Example
+from ..examples import BadRow, Example, Pair
+from ..question_types import TYPES, types_of
 from ..source import Source
+from ..titles import split_title
 from .records import to_example
 from .text import check_size
 from .xml import parse_xml, text_of
@@ -65,3 +68,29 @@ def read_qa(source: Source, kind: str) -> Iterator[Example | BadRow]:
                 "reference_rank": answer.get("ReferenceRank"),
             }
             yield to_example("pair", cells, place, where)
+
+
+def _title_as_question(title: str) -> str | None:
+    """A page's title alone is left out: the page may hold an answer that the question "What is X?" does not ask for."""
+    if title.endswith("?"):
+        return title
+    found = re.fullmatch(r"(.+) \(([^()]+)\)", title)
+    if not found:
+        return None
+    page, section = found.groups()
+    if section.endswith("?"):
+        return section if page.casefold() in section.casefold() else f"{page}: {section}"
+    kinds = types_of(section)
+    return TYPES[kinds[0]].faqs.partition("|")[0].format(page) if len(kinds) == 1 else None
+
+
+@READERS.register("mediqa-titles")
+def read_titles(source: Source, kind: str) -> Iterator[Example | BadRow]:
+    """Entailment pairs with same-topic negatives, from a QA file: each answer's title as an FAQ, with its label."""
+    seen = set()
+    for row in read_qa(source, kind):
+        if not isinstance(row, Pair):
+            yield row
+        elif (faq := _title_as_question(split_title(row.text_pair)[0] or "")) and (row.text, faq) not in seen:
+            seen.add((row.text, faq))
+            yield Pair(row.id, row.text, faq, row.label, where=row.where)

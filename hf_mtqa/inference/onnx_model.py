@@ -1,0 +1,62 @@
+"""An ONNX export behind the interface that `Predictor` and the pipelines use."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+
+from ..errors import MtqaError, require
+from ..models.modeling import MultiTaskOutput
+
+MANIFEST = "onnx.json"
+FORMAT_VERSION = 1
+
+
+class OnnxModel:
+    """Runs one graph for each head on the CPU, with as many threads as torch uses."""
+
+    device = torch.device("cpu")
+    dtype = torch.float32
+    input_modalities = "text"
+
+    def __init__(self, directory: Path, config: Any) -> None:
+        self.runtime = require("onnxruntime", "onnx")
+        self.directory, self.config = directory, config
+        try:
+            manifest = json.loads((directory / MANIFEST).read_text(encoding="utf-8"))
+            version, self.graphs = manifest["format_version"], manifest["graphs"]
+        except (ValueError, KeyError) as error:
+            raise MtqaError(f"{directory / MANIFEST} is damaged. Export the model again.") from error
+        if version > FORMAT_VERSION:
+            raise MtqaError(f"{directory} has ONNX format {version}; upgrade hf_mtqa to read it.")
+        self._sessions: dict[str, Any] = {}
+
+    def _session(self, head: str) -> Any:
+        if head not in self._sessions:
+            path, options = self.directory / self.graphs[head], self.runtime.SessionOptions()
+            options.intra_op_num_threads = torch.get_num_threads()
+            options.log_severity_level = 3
+            try:
+                self._sessions[head] = self.runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            except Exception as error:  # onnxruntime's errors have no common base
+                raise MtqaError(f"Cannot load {path}: {error}") from error
+        return self._sessions[head]
+
+    def run(self, head: str, **inputs: torch.Tensor) -> MultiTaskOutput:
+        session = self._session(head)
+        arrays = session.run(None, {node.name: inputs[node.name].numpy() for node in session.get_inputs()})
+        names = [node.name for node in session.get_outputs()]
+        return MultiTaskOutput(**{name: torch.from_numpy(array) for name, array in zip(names, arrays, strict=True)})
+
+    def to(self, device: Any) -> Self:
+        return self
+
+    def eval(self) -> Self:
+        return self
+
+    def can_generate(self) -> bool:
+        return False
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        raise MtqaError(f"An ONNX export cannot be saved again. Copy {self.directory} instead.")

@@ -1,0 +1,45 @@
+"""The pipeline that replaces transformers' removed `question-answering`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..data.examples import SpanQuestion
+from ..tasks.base import Prediction
+from .base import StreamingPipeline, fields
+
+
+class ExtractiveQaPipeline(StreamingPipeline):
+    """Returns `{"score", "start", "end", "answer"}` for a `question` and a `context`, or a list with `top_k` above 1."""
+
+    kind = "span"
+    input_names = ("question", "context")
+    setting_options = {
+        "top_k": "top_k",
+        "doc_stride": "overlap",
+        "max_answer_len": "max_answer_length",
+        "max_seq_len": "max_length",
+        "max_question_len": "max_question_length",
+        "handle_impossible_answer": "allow_no_answer",
+        "align_to_words": "whole_words",
+    }
+
+    def preprocess(self, value: Any, number: int = 0) -> list[SpanQuestion]:
+        where = f"Input {number}"
+        return [SpanQuestion(str(number), *fields(value, self.input_names, where), where=where)]
+
+    def postprocess(self, predictions: Sequence[Prediction], examples: Sequence[Any] = (), **options: Any) -> Any:
+        best, keys = predictions[0], ("score", "start", "end", "answer")
+        if "answers" in best:
+            return [self.result(best | answer, *keys) for answer in best["answers"]]
+        return self.result(best, *keys)
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """Like the removed pipeline, this unwraps a list of one input, and takes lists of questions in a dict."""
+        if len(args) == 1 and isinstance(args[0], Mapping):
+            args = fields(args[0], self.input_names, "The input")
+        elif len(args) == 1 and isinstance(args[0], list) and len(args[0]) == 1:
+            return super().__call__(*args, **options)[0]
+        parts = [*args, *(options.pop(name) for name in self.input_names if name in options)]
+        if len(parts) == 2 and isinstance(inputs := self.from_parts(*parts), list):
+            return self(inputs, **options)
+        return super().__call__(*parts, **options)

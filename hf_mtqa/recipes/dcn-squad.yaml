@@ -1,0 +1,4 @@
+extends: dcn-paper
+description: DCN trained on SQuAD alone.
+tasks:
+  quora: null
