@@ -31,7 +31,10 @@ def logits_by_loops(model, tokenizer, pair, head):
     a, b = (states[[owner == text for owner in encoding.sequence_ids(0)]] for text in (0, 1))
     interactive = model.config.sentence_encoder == "interactive"
     for block in model.shared.sentences.blocks:
-        a, b = attention_by_loops(block, a, b if interactive else a), attention_by_loops(block, b, a if interactive else b)
+        a, b = (
+            attention_by_loops(block, a, b if interactive else a),
+            attention_by_loops(block, b, a if interactive else b),
+        )
     a, b = a.max(0).values, b.max(0).values  # 8 and 9
     combination, classifier = model.shared.combination, model.heads[head]
     shared = (combination.weight @ torch.cat([a, b, a - b, a * b, states[0]]) + combination.bias).relu()  # 10

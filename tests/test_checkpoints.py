@@ -48,7 +48,9 @@ print(transformers.pipeline("question-entailment", model=run)("What causes gout?
 
 def test_weights_survive_a_fresh_process_with_and_without_the_import(encoders, amtn_run, dcn_run, tmp_path):
     for model_type in ("amtn", "dcn"):
-        model, _ = make_model(model_type, encoders["bert"], **({"sentence_encoder": "lstm"} if model_type == "amtn" else {}))
+        model, _ = make_model(
+            model_type, encoders["bert"], **({"sentence_encoder": "lstm"} if model_type == "amtn" else {})
+        )
         for parameter in model.parameters():
             parameter.data.fill_(0.5)
         model.save_pretrained(tmp_path / model_type)
@@ -81,7 +83,9 @@ def test_the_encoder_is_copied_and_its_folder_not_needed(encoders, tmp_path, mod
 def test_a_head_added_while_loading_is_initialised(encoders, tmp_path, model_type):
     model, _ = make_model(model_type, encoders["bert"], heads=PAIR_HEADS)
     model.save_pretrained(tmp_path)
-    new = {"name": "new", "labels": ["a", "b", "c"]} if model_type == "amtn" else {"name": "new", "task": "extractive-qa"}
+    new = (
+        {"name": "new", "labels": ["a", "b", "c"]} if model_type == "amtn" else {"name": "new", "task": "extractive-qa"}
+    )
     loaded = AutoModel.from_pretrained(tmp_path, heads=[*PAIR_HEADS, new])
     assert_close(loaded.heads["rqe"].state_dict(), model.heads["rqe"].state_dict())
     for name, parameter in loaded.heads["new"].named_parameters():
@@ -94,7 +98,9 @@ def test_heads_and_labels_return_in_order(amtn_run):
         ("rqe", ("not_entailed", "entailed")),
         ("qa", ("incorrect", "correct")),
     ]
-    view, report = AutoModelForSequenceClassification.from_pretrained(amtn_run, active_head="qa", output_loading_info=True)
+    view, report = AutoModelForSequenceClassification.from_pretrained(
+        amtn_run, active_head="qa", output_loading_info=True
+    )
     assert view.config.id2label == {0: "incorrect", 1: "correct"}
     assert not report["missing_keys"] and not report["unexpected_keys"]
     inputs = tokenize(AutoTokenizer.from_pretrained(amtn_run), PAIRS)
@@ -124,7 +130,10 @@ def test_stock_tools_give_our_scores(request, run, task):
     folder = request.getfixturevalue(run)
     model = AutoModelForSequenceClassification.from_pretrained(folder)
     positive = model.config.id2label[1]
-    model.config.heads = [head | {"settings": head["settings"] | {"symmetric": False}} if head["labels"] else head for head in model.config.heads]
+    model.config.heads = [
+        head | {"settings": head["settings"] | {"symmetric": False}} if head["labels"] else head
+        for head in model.config.heads
+    ]
     ours = transformers.pipeline(task, model=model, tokenizer=AutoTokenizer.from_pretrained(folder))
     expected = [result["score"] for result in ours(PAIRS)]
 
@@ -145,7 +154,12 @@ def test_the_stock_trainer_trains_and_saves(amtn_run, dcn_run, tmp_path, spans):
     targets = {"start_positions": 10, "end_positions": 11} if spans else {"labels": 0}
     rows = [{**tokenizer(*PAIRS[0]), **targets}] * 4
     arguments = transformers.TrainingArguments(
-        tmp_path, per_device_train_batch_size=2, gradient_accumulation_steps=2, max_steps=1, use_cpu=True, disable_tqdm=True
+        tmp_path,
+        per_device_train_batch_size=2,
+        gradient_accumulation_steps=2,
+        max_steps=1,
+        use_cpu=True,
+        disable_tqdm=True,
     )
     trainer = transformers.Trainer(model, arguments, train_dataset=rows, eval_dataset=rows, processing_class=tokenizer)
     before = trainer.evaluate()["eval_loss"]

@@ -16,10 +16,14 @@ def test_predict_agrees_with_the_pipeline(cli, amtn_run, tmp_path):
     assert cli("predict", amtn_run, "SAMPLES/rqe.jsonl", "--head", "rqe", "--output", tmp_path / "out")[:2] == (0, "")
     rows, predictions = json_lines((SAMPLES / "rqe.jsonl").read_text()), json_lines((tmp_path / "out").read_text())
     results = hf_mtqa.pipeline("question-entailment", amtn_run)(rows)
-    assert predictions == [{"id": row["id"], **result, "truncated": False} for row, result in zip(rows, results, strict=True)]
+    assert predictions == [
+        {"id": row["id"], **result, "truncated": False} for row, result in zip(rows, results, strict=True)
+    ]
 
 
-@pytest.mark.parametrize(("head", "content", "expected"), [("qa", QA_XML, "7,7_A2,1\n7,7_A1,0\n"), ("rqe", RQE_XML, "4,1\n")])
+@pytest.mark.parametrize(
+    ("head", "content", "expected"), [("qa", QA_XML, "7,7_A2,1\n7,7_A1,0\n"), ("rqe", RQE_XML, "4,1\n")]
+)
 def test_a_mediqa_submission_scores_as_evaluate_does(cli, amtn_run, tmp_path, head, content, expected):
     gold, submission = tmp_path / "gold.xml", tmp_path / "submission.csv"
     gold.write_text(content)
@@ -31,13 +35,28 @@ def test_a_mediqa_submission_scores_as_evaluate_does(cli, amtn_run, tmp_path, he
 
 def test_a_squad_submission_scores_as_evaluate_does(cli, dcn_run, tmp_path, monkeypatch):
     monkeypatch.setattr("hf_mtqa.inference.batching.WINDOW_SIZE", 150)
-    cli("predict", dcn_run, "SAMPLES/squad.jsonl", "--head", "squad", "--format", "squad", "--output", tmp_path / "s.json")
+    cli(
+        "predict",
+        dcn_run,
+        "SAMPLES/squad.jsonl",
+        "--head",
+        "squad",
+        "--format",
+        "squad",
+        "--output",
+        tmp_path / "s.json",
+    )
     assert len(json.loads((tmp_path / "s.json").read_text())) == 400
-    assert cli("score", "SAMPLES/squad.jsonl", tmp_path / "s.json")[1] == cli("evaluate", dcn_run, "SAMPLES/squad.jsonl", "--head", "squad")[1]
+    assert (
+        cli("score", "SAMPLES/squad.jsonl", tmp_path / "s.json")[1]
+        == cli("evaluate", dcn_run, "SAMPLES/squad.jsonl", "--head", "squad")[1]
+    )
 
 
 def test_a_bad_row_loses_no_other(cli, amtn_run, tmp_path):
-    rows = write_lines(tmp_path / "rows.jsonl", [{"Q": text, "FAQ": "What causes flu?"} for text in ("Why?", "", "How?")])
+    rows = write_lines(
+        tmp_path / "rows.jsonl", [{"Q": text, "FAQ": "What causes flu?"} for text in ("Why?", "", "How?")]
+    )
     options = "--head", "rqe", "--columns", "text=Q,text_pair=FAQ", "--output", tmp_path / "out"
     code, _, err = cli("predict", amtn_run, rows, *options)
     assert code == 2 and "line 2: text is empty" in err
@@ -46,7 +65,9 @@ def test_a_bad_row_loses_no_other(cli, amtn_run, tmp_path):
 
 def test_list(cli):
     names = json.loads(cli("list", "--json")[1])
-    assert {"amtn", "dcn"} <= set(names["models"]) and {"quickstart", "amtn-paper", "dcn-paper"} <= set(names["recipes"])
+    assert {"amtn", "dcn"} <= set(names["models"]) and {"quickstart", "amtn-paper", "dcn-paper"} <= set(
+        names["recipes"]
+    )
 
 
 @pytest.mark.parametrize(

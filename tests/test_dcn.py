@@ -129,7 +129,9 @@ def test_variants_pass_the_model_checks(settings):
 
 def test_each_attention_sums_over_its_own_text():
     passage_mask, question_mask = torch.arange(7)[None] < 5, torch.arange(4)[None] < 3
-    _, over_passage, over_question = Coattention(4, 2)(torch.randn(1, 7, 4), passage_mask, torch.randn(1, 4, 4), question_mask)
+    _, over_passage, over_question = Coattention(4, 2)(
+        torch.randn(1, 7, 4), passage_mask, torch.randn(1, 4, 4), question_mask
+    )
     assert_close(over_passage[0, :6].sum(0), torch.ones(5))
     assert_close(over_question[0, :, :4].sum(1), torch.ones(8))
     assert not over_passage[0, 6:].any()

@@ -46,7 +46,9 @@ def test_a_wrong_or_missing_file_is_not_kept_and_the_users_not_replaced(cli, ser
     assert (tmp_path / "data/squad/dev-v1.1.json").read_text() == "mine"
 
 
-@pytest.mark.parametrize(("name", "derived"), [("squad", "train-v1.1.json.gz"), ("glove-6b", "glove.6B.50d.top100k.txt.gz")])
+@pytest.mark.parametrize(
+    ("name", "derived"), [("squad", "train-v1.1.json.gz"), ("glove-6b", "glove.6B.50d.top100k.txt.gz")]
+)
 def test_the_files_that_recipes_read_are_derived(cli, serve, tmp_path, monkeypatch, name, derived):
     entry = DOWNLOADS[name][-1]
     served = tmp_path / entry.url.rpartition("/")[2]

@@ -26,7 +26,9 @@ def test_an_onnx_export_predicts_as_torch_does(cli, request, tmp_path, run, head
     run, exported = request.getfixturevalue(run), tmp_path / "onnx"
     assert cli("export", run, exported, *options)[0] == 0
     for head in heads:
-        plain, fast = (json_lines(cli("predict", m, f"SAMPLES/{head}.jsonl", "--head", head)[1]) for m in (run, exported))
+        plain, fast = (
+            json_lines(cli("predict", m, f"SAMPLES/{head}.jsonl", "--head", head)[1]) for m in (run, exported)
+        )
         assert [row["score"] for row in fast] == pytest.approx([row["score"] for row in plain], abs=tolerance)
         key = "answer" if head == "squad" else "label"
         assert sum(a[key] != b[key] for a, b in zip(plain, fast, strict=True)) <= 10 * tolerance
@@ -40,11 +42,17 @@ def test_an_onnx_export_predicts_as_torch_does(cli, request, tmp_path, run, head
         ("amtn", "bert", {"residual": True, "intermediate_size": 8, "private_encoders": True}),
         ("amtn", "roberta", {"sentence_encoder": "cnn", "num_filters": 4}),
         ("amtn", "distilbert", {"sentence_encoder": "lstm"}),
-        ("dcn", "bert", {"attention_pooling": True, "match_feature": True, "compare_embeddings": True, "num_sentinels": 0}),
+        (
+            "dcn",
+            "bert",
+            {"attention_pooling": True, "match_feature": True, "compare_embeddings": True, "num_sentinels": 0},
+        ),
     ],
 )
 def test_variants_over_hub_encoders_export(cli, encoders, tmp_path, model_type, family, settings):
-    model, tokenizer = make_model(model_type, encoders[family], heads=PAIR_HEADS[:1] if model_type == "amtn" else None, **settings)
+    model, tokenizer = make_model(
+        model_type, encoders[family], heads=PAIR_HEADS[:1] if model_type == "amtn" else None, **settings
+    )
     model.save_pretrained(tmp_path / "torch")
     tokenizer.save_pretrained(tmp_path / "torch")
     assert cli("export", tmp_path / "torch", tmp_path / "onnx", "--onnx")[0] == 0
@@ -80,7 +88,9 @@ def test_a_packed_model_holds_only_what_was_trained(cli, encoders, tmp_path):
     run, packed = tmp_path / "run", tmp_path / "packed"
     hf_mtqa.train("quickstart", [f"model.encoder={encoder}", "model.lora.rank=2", *SHORT], output=run)
     assert "Only a model over a Hub encoder" in cli("export", run, packed, "--packed")[2]
-    (run / "config.json").write_text(json.dumps(json.loads((run / "config.json").read_text()) | {"base_encoder": str(encoder)}))
+    (run / "config.json").write_text(
+        json.dumps(json.loads((run / "config.json").read_text()) | {"base_encoder": str(encoder)})
+    )
     assert cli("export", run, packed, "--packed")[0] == 0
 
     stored = load_file(packed / "trained.safetensors")

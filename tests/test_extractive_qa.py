@@ -29,7 +29,9 @@ def span_task(request, dcn_run, encoders):
     """Makes a task with given settings, for each tokenizer, with the texts apart (DCN) and joined (a stock model)."""
     family = request.param.split()[-1]
     if request.param.startswith("stock"):
-        config, tokenizer = (auto.from_pretrained(encoders[family]) for auto in (transformers.AutoConfig, transformers.AutoTokenizer))
+        config, tokenizer = (
+            auto.from_pretrained(encoders[family]) for auto in (transformers.AutoConfig, transformers.AutoTokenizer)
+        )
         (head,) = heads_of(config, "BertForQuestionAnswering")
         return lambda **settings: task_for(head.model_copy(update={"settings": settings}), tokenizer, config)
     model, tokenizer = load_model(str(dcn_run)) if family == "words" else make_model("dcn", encoders[family])
@@ -80,7 +82,9 @@ def test_an_impossible_overlap_names_the_numbers(qa):
 
 
 def test_a_wrong_offset_is_reported_by_id_and_blocks_nothing(span_task, caplog):
-    examples = [SpanQuestion(name, "what", "flu is a virus", (Answer("virus", at),)) for name, at in [("ok", 9), ("off", 8)]]
+    examples = [
+        SpanQuestion(name, "what", "flu is a virus", (Answer("virus", at),)) for name, at in [("ok", 9), ("off", 8)]
+    ]
     assert len(span_task().training_items(examples)) == 1
     assert "1 answers are not at their answer_start. Ids: off" in caplog.text
     assert len(span_task().featurize(examples)) == 2
@@ -94,7 +98,9 @@ def test_any_scores_decode_to_distinct_ordered_spans(span_task, seed):
     outputs = np.random.default_rng(seed).normal(size=(1, len(features[0]), 2, 40)) * 3
     answers = task.decode([example], features, outputs)[0]["answers"]
     assert len({(a["start"], a["end"]) for a in answers}) == 5
-    assert all(a["answer"] and a["answer"] == example.context[a["start"] : a["end"]] == a["answer"].strip() for a in answers)
+    assert all(
+        a["answer"] and a["answer"] == example.context[a["start"] : a["end"]] == a["answer"].strip() for a in answers
+    )
     assert all(1 >= a["score"] >= b["score"] > 0 for a, b in zip(answers, answers[1:], strict=False))
 
 

@@ -22,7 +22,9 @@ def test_mixed_precision_learns(tmp_path, precision, recipe, head):
 def test_fp16_unscales_each_optimiser_once():
     norms = []
     for options in (["training.precision=fp32"], ["training.precision=fp16", "training.accumulation=4"]):
-        trainer = trainer_for("quickstart", "training.batch_size=8", "training.learning_rate=1e-9", NO_DROPOUT, *options)
+        trainer = trainer_for(
+            "quickstart", "training.batch_size=8", "training.learning_rate=1e-9", NO_DROPOUT, *options
+        )
         for _ in range(40):  # the scaler may skip the first few
             trainer.take_step(trainer.plan[0])
         states = [optimizer.state.values() for optimizer in trainer.optimizers.values()]

@@ -37,7 +37,9 @@ def test_both_spearmans_agree_with_scipy():
         gold, said = (rng.sample([f"A{n}" for n in range(size)], size) for _ in range(2))
         scores = metrics.ranking_metrics([[(a, 1) for a in said]], [[(a, 1) for a in gold]])
         assert scores["spearman"] == pytest.approx(spearmanr([gold.index(a) for a in said], range(size))[0])
-        assert scores["spearman_official"] == pytest.approx(spearmanr(*(np.unique(s, return_inverse=True)[1] for s in (said, gold)))[0])
+        assert scores["spearman_official"] == pytest.approx(
+            spearmanr(*(np.unique(s, return_inverse=True)[1] for s in (said, gold)))[0]
+        )
 
 
 def test_a_question_without_a_correct_answer_has_reciprocal_rank_zero():
@@ -80,7 +82,11 @@ def test_gold_files_with_and_without_a_header(data_dir):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("span_classifier", [65.714, 74.694]), ("bert_ensemble", [86.206, 92.196]), ("logistic_regression", [40.142, 50.982])],
+    [
+        ("span_classifier", [65.714, 74.694]),
+        ("bert_ensemble", [86.206, 92.196]),
+        ("logistic_regression", [40.142, 50.982]),
+    ],
 )
 def test_score_reproduces_published_squad_scores(cli, data_dir, name, expected):
     _, out, err = cli("score", data_dir / "squad/dev-v1.1.json", data_dir / f"squad/predictions/{name}.json", "--json")

@@ -12,7 +12,9 @@ from hf_mtqa.data.examples import Pair
 from hf_mtqa.inference.batching import WINDOW_SIZE, token_batches, windows
 from hf_mtqa.tasks.classification import first_sentence
 
-INPUTS = [{key: row[key] for key in ("text", "text_pair")} for row in json_lines((SAMPLES / "rqe.jsonl").read_text())[:40]]
+INPUTS = [
+    {key: row[key] for key in ("text", "text_pair")} for row in json_lines((SAMPLES / "rqe.jsonl").read_text())[:40]
+]
 ANSWERS = ["The signs of gout vary from mild to strong.", "Gout is treated with rest and medicine."]
 
 
@@ -45,7 +47,9 @@ def test_an_endless_generator_is_read_a_window_at_a_time(entails):
 def test_ranking(ranker):
     results = ranker(question="How is gout treated?", answers=ANSWERS)
     assert [(r["corpus_id"], r["label"]) for r in results] == [(1, "correct"), (0, "incorrect")]
-    assert ranker("How is gout treated?", ANSWERS, top_k=1, return_documents=True) == [results[0] | {"text": ANSWERS[1]}]
+    assert ranker("How is gout treated?", ANSWERS, top_k=1, return_documents=True) == [
+        results[0] | {"text": ANSWERS[1]}
+    ]
     lists = [{"question": "What does gout feel like?", "answers": ANSWERS}, {"question": "Why?", "answers": []}]
     for many in (lists, datasets.Dataset.from_list(lists)):
         assert [[r["corpus_id"] for r in results] for results in ranker(many)] == [[0, 1], []]
@@ -55,7 +59,10 @@ def test_duplicates_do_not_depend_on_the_order(dcn_run, amtn_run):
     for run in (dcn_run, amtn_run):
         same = hf_mtqa.pipeline("duplicate-questions", run)
         assert all(same(a, b) == same(b, a) for a, b in (one.values() for one in INPUTS[:10]))
-    assert hf_mtqa.pipeline("duplicate-questions", dcn_run)("What causes flu?", "How is flu treated?")["label"] == "different"
+    assert (
+        hf_mtqa.pipeline("duplicate-questions", dcn_run)("What causes flu?", "How is flu treated?")["label"]
+        == "different"
+    )
 
 
 def test_mistakes_are_named(entails, ranker, amtn_run):
@@ -101,7 +108,9 @@ def test_a_cut_keeps_both_texts_as_the_tokenizer_would(encoders, family, lengths
     stock = tokenizer([texts[0]], [texts[1]], truncation=True, max_length=32, return_tensors="pt")
     assert {name: ids.tolist() for name, ids in inputs.items()} == {name: ids.tolist() for name, ids in stock.items()}
     masks = model.segment_masks(inputs["input_ids"], inputs["attention_mask"])
-    assert [mask[0].tolist() for mask in masks] == [[owner == text for owner in stock.sequence_ids(0)] for text in (0, 1)]
+    assert [mask[0].tolist() for mask in masks] == [
+        [owner == text for owner in stock.sequence_ids(0)] for text in (0, 1)
+    ]
     assert all(mask.sum() >= 3 for mask in masks)
 
 

@@ -105,7 +105,9 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 
-    done = python("-m", "hf_mtqa", "train", "quickstart", *options, "--output", run, "--resume", check=False, preexec_fn=limit)
+    done = python(
+        "-m", "hf_mtqa", "train", "quickstart", *options, "--output", run, "--resume", check=False, preexec_fn=limit
+    )
     assert done.returncode == 2
     assert "Cannot write to" in done.stderr.splitlines()[-1] and "Traceback" not in done.stderr
     assert sorted(path.name for path in run.iterdir()) == ["checkpoint-3", "metrics.jsonl", "recipe.yaml"]

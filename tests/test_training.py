@@ -63,7 +63,13 @@ def test_a_step_leaves_the_idle_head_alone(objective):
 def test_accumulation_gives_the_same_clipped_gradients(recipe, overrides):
     gradients = []
     for accumulation in (1, 4, 3):
-        options = ["sampler=alternating", "training.batch_size=8", "training.max_grad_norm=0.01", NO_DROPOUT, *overrides]
+        options = [
+            "sampler=alternating",
+            "training.batch_size=8",
+            "training.max_grad_norm=0.01",
+            NO_DROPOUT,
+            *overrides,
+        ]
         trainer = trainer_for(recipe, *options, f"training.accumulation={accumulation}", "training.learning_rate=1e-9")
         for step in trainer.plan[:2]:
             trainer.take_step(step)
@@ -76,7 +82,7 @@ def test_accumulation_gives_the_same_clipped_gradients(recipe, overrides):
 def test_the_two_phases_pull_the_discriminators_loss_apart():
     options = ["objective.options={weight: 1, loss: minimax}", "tasks.rqe.weight=0", "sampler=alternating", NO_DROPOUT]
     trainer = trainer_for("quickstart", *options)
-    objective, batch = trainer.objective, trainer._micro_batches(trainer.plan[0])[0][0]
+    objective, batch = trainer.objective, trainer.micro_batches(trainer.plan[0])[0][0]
     adversarial, _ = objective(batch, "model")
     adversarial.backward()
     assert all(p.grad is None for p in objective.discriminator.parameters())
@@ -89,7 +95,9 @@ def test_the_two_phases_pull_the_discriminators_loss_apart():
     loss.backward()
     assert_close(loss, -adversarial)  # equation 14: one side's gain is the other's loss
     assert not calls and all(p.grad is None for p in objective.model.parameters())
-    rates = {phase: {g["peak_lr"] for g in optimizer.param_groups} for (phase, _), optimizer in trainer.optimizers.items()}
+    rates = {
+        phase: {g["peak_lr"] for g in optimizer.param_groups} for (phase, _), optimizer in trainer.optimizers.items()
+    }
     assert rates == {"model": {2e-3}, "discriminator": {1e-3}}
 
 
@@ -98,14 +106,22 @@ def test_each_task_can_have_its_own_optimiser():
     for step in trainer.plan[:3]:
         trainer.take_step(step)
     shared = trainer.model.text_lstm.weight_hh_l0
-    assert {task: int(o.state[shared]["step"]) for (_, task), o in trainer.optimizers.items()} == {"squad": 2, "quora": 1}
+    assert {task: int(o.state[shared]["step"]) for (_, task), o in trainer.optimizers.items()} == {
+        "squad": 2,
+        "quora": 1,
+    }
 
 
 def test_frozen_modules_do_not_change():
     trainer = trainer_for("quickstart-dcn", "model.freeze=[encoder]")
     before = copy(trainer.model)
     trainer.take_step(trainer.plan[0])
-    assert {name.split(".")[0] for name in changed(trainer.model, before)} == {"text_lstm", "coattention", "fusion", "heads"}
+    assert {name.split(".")[0] for name in changed(trainer.model, before)} == {
+        "text_lstm",
+        "coattention",
+        "fusion",
+        "heads",
+    }
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert"])
@@ -113,7 +129,9 @@ def test_lora_is_merged_into_an_ordinary_checkpoint(encoders, tmp_path, family):
     options = [f"model.encoder={encoders[family]}", "model.lora.rank=2", *SHORT]
     hf_mtqa.train("quickstart", options, output=tmp_path)
     original, trained = weights(encoders[family]), AutoModel.from_pretrained(tmp_path).encoder.state_dict()
-    changes = {name: value - original[name] for name, value in trained.items() if not torch.equal(value, original[name])}
+    changes = {
+        name: value - original[name] for name, value in trained.items() if not torch.equal(value, original[name])
+    }
     assert len(changes) == 6  # the linear layers of one block
     assert all(torch.linalg.matrix_rank(change, atol=1e-5) == 2 for change in changes.values())
 
@@ -148,7 +166,9 @@ def test_early_stopping_keeps_the_best_weights(tmp_path):
     flipped = write_lines(tmp_path / "flipped.jsonl", [row | {"label": 1 - row["label"]} for row in rows])
     options = ["tasks.qa=null", "objective=supervised", f"tasks.rqe.validation={flipped}", "training.patience=2"]
     results = hf_mtqa.train("quickstart", options, output=tmp_path / "run")
-    log = [entry for entry in json_lines((tmp_path / "run/metrics.jsonl").read_text()) if entry["split"] == "validation"]
+    log = [
+        entry for entry in json_lines((tmp_path / "run/metrics.jsonl").read_text()) if entry["split"] == "validation"
+    ]
     assert len(log) < 12
     assert results["chosen_step"] == log[-3]["step"]
     assert results["validation"]["rqe"]["accuracy"] == log[-3]["rqe/accuracy"] > log[-1]["rqe/accuracy"]
@@ -185,7 +205,9 @@ def test_a_users_own_head_starts_from_one_like_it(amtn_run):
 
 def test_three_classes(tmp_path):
     texts = {"cause": "What causes it?", "cure": "How is it treated?", "sign": "What are the symptoms?"}
-    rows = [{"text": f"{text} {n}", "text_pair": "flu", "label": label} for n in range(20) for label, text in texts.items()]
+    rows = [
+        {"text": f"{text} {n}", "text_pair": "flu", "label": label} for n in range(20) for label, text in texts.items()
+    ]
     task = f"tasks.kind={{labels: [cause, cure, sign], train: {write_lines(tmp_path / 'rows.jsonl', rows)}}}"
     options = [task, "tasks.rqe=null", "tasks.qa=null", "objective=supervised"]
     assert hf_mtqa.train("quickstart", options, output=tmp_path / "run")["validation"]["kind"]["f1"] == 1
@@ -237,7 +259,12 @@ def test_the_papers_amtn_recipe_runs_with_bert_base(data_dir, tmp_path):
     assert sum(len(step.items) for step in trainer.plan if step.task == "qa") == 3 * 1701
     for step in trainer.plan[:2]:
         trainer.take_step(step)
-    assert trainer.log.require_finite(2).keys() == {"rqe/loss", "qa/loss", "discriminator/loss", "discriminator/accuracy"}
+    assert trainer.log.require_finite(2).keys() == {
+        "rqe/loss",
+        "qa/loss",
+        "discriminator/loss",
+        "discriminator/accuracy",
+    }
 
 
 def test_the_papers_dcn_recipe_runs(data_dir):

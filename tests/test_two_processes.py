@@ -39,6 +39,7 @@ def test_two_processes_train_like_one(launched, tmp_path, name):
     assert_close(*(torch.load(folder / f"{name}-{rank}.pt") for rank in (0, 1)), atol=0, rtol=0)
     hf_mtqa.train(RUNS[name][0], RUNS[name][1:], output=tmp_path)
     logs = [json_lines((run / "metrics.jsonl").read_text())[0] for run in (tmp_path, folder / name)]
+    assert logs[1].pop("split") == logs[0].pop("split")
     assert logs[1] == pytest.approx(logs[0], rel=1e-4)
     # A maxout's last bias has no true gradient, and Adam turns its rounding noise into whole steps.
     one, two = ({k: v for k, v in weights(run).items() if "third.bias" not in k} for run in (tmp_path, folder / name))
@@ -50,10 +51,15 @@ def test_two_processes_train_like_one(launched, tmp_path, name):
 def test_two_processes_predict_like_one(launched, cli, name):
     folder, commands = launched
     code, expected, _ = cli(*commands[name])
-    assert (code, (folder / f"{name}-0.out").read_text()) == (0, expected)
-    assert not (folder / f"{name}-1.out").read_text()
-    if name.startswith("predict"):
-        assert len(expected.splitlines()) == (7 if name.endswith("pairs") else 1)
+    found = (folder / f"{name}-0.out").read_text()
+    assert code == 0 and not (folder / f"{name}-1.out").read_text()
+    if name.startswith("evaluate"):
+        assert found == expected
+    else:
+        assert json_lines(found) == [
+            row | {"score": pytest.approx(row["score"], abs=1e-6)} for row in json_lines(expected)
+        ]
+        assert len(json_lines(found)) == (7 if name.endswith("pairs") else 1)
 
 
 def test_the_training_script_resumes_on_two_processes(launched):

@@ -36,10 +36,40 @@ def _frequent_glove_words(source: Path, target: Path) -> None:
 
 _MEDIQA = "https://raw.githubusercontent.com/abachaa/MEDIQA2019/ae5d3826d6c841923b9db831159fef0f1b893593"
 _MEDIQA_FILES = {
-    'MEDIQA_Task2_RQE': [('MEDIQA2019-Task2-RQE-TestSet-wLabels.xml', '7ad60e055579075fbe3c916809c6945e5a57c5a537f822981d691db37a2c750f'), ('MEDIQA2019-Task2-RQE-TestSet.xml', '6b3925f67af1a050fa0f55828ca259b7e8824d9ea33457a3a090fbaf8f5d58bf'), ('MEDIQA2019-Task2-RQE-TrainingSet-AMIA2016.xml', '25d7bf2fcbaef29fb3adab6172ff8a29a1a3897c29b0f2ab1e0312fc046daa4e'), ('MEDIQA2019-Task2-RQE-ValidationSet-AMIA2016.xml', '7f18815cfdcce499d2ae36f49c02b2e824491b54b3a52608e4c684573f2e3c59')],
-    'MEDIQA_Task3_QA': [('MEDIQA2019-Task3-QA-TestSet-wLabels.xml', 'df9bca894d252279f200ee78e85d871b57a94b224d75467b7fa38a4a0952cc1d'), ('MEDIQA2019-Task3-QA-TestSet.xml', '342b4860892eedcd0494365e897b4e76e8ea5377eee5e8703f2202da5a40fc18'), ('MEDIQA2019-Task3-QA-TrainingSet1-LiveQAMed.xml', '351d60adbaa6c33f2d26e9dbe511117dc43bcd6a4074095daecc34d179f2c0f2'), ('MEDIQA2019-Task3-QA-TrainingSet2-Alexa.xml', '00bacd5a61cefa22dee872c8a1efb09407638cbc56833688b89388b620b81944'), ('MEDIQA2019-Task3-QA-ValidationSet.xml', 'd27b9a2084e42d2d5dc5b4a4236bc3f967683da338e188001610d1857f26aa18')],
-    'Eval_Scripts/data': [('QA_testSet_ground_truth_round_2.txt', '5dc594ebd6e5ce680c0c250e6bcb6819f1531b1bfa6c5a3a39df96ece2779f3e'), ('QA_validationSet_ground_truth.txt', '591ea4b805ea49e242999137e10fdcd7d96a544d63c7a441b15d96d2608161f8'), ('RQE_testSet_ground_truth_round_2.txt', 'a235e91fe214af3c03176cb762c31d196b01c0f55042857abe6fb3b996057c85'), ('RQE_validationSet_ground_truth.txt', '6e98412c87252317bc424074fa181d86197699b3963b1c5003cd97ddeadbcb59')],
-
+    "MEDIQA_Task2_RQE": [
+        (
+            "MEDIQA2019-Task2-RQE-TestSet-wLabels.xml",
+            "7ad60e055579075fbe3c916809c6945e5a57c5a537f822981d691db37a2c750f",
+        ),
+        ("MEDIQA2019-Task2-RQE-TestSet.xml", "6b3925f67af1a050fa0f55828ca259b7e8824d9ea33457a3a090fbaf8f5d58bf"),
+        (
+            "MEDIQA2019-Task2-RQE-TrainingSet-AMIA2016.xml",
+            "25d7bf2fcbaef29fb3adab6172ff8a29a1a3897c29b0f2ab1e0312fc046daa4e",
+        ),
+        (
+            "MEDIQA2019-Task2-RQE-ValidationSet-AMIA2016.xml",
+            "7f18815cfdcce499d2ae36f49c02b2e824491b54b3a52608e4c684573f2e3c59",
+        ),
+    ],
+    "MEDIQA_Task3_QA": [
+        ("MEDIQA2019-Task3-QA-TestSet-wLabels.xml", "df9bca894d252279f200ee78e85d871b57a94b224d75467b7fa38a4a0952cc1d"),
+        ("MEDIQA2019-Task3-QA-TestSet.xml", "342b4860892eedcd0494365e897b4e76e8ea5377eee5e8703f2202da5a40fc18"),
+        (
+            "MEDIQA2019-Task3-QA-TrainingSet1-LiveQAMed.xml",
+            "351d60adbaa6c33f2d26e9dbe511117dc43bcd6a4074095daecc34d179f2c0f2",
+        ),
+        (
+            "MEDIQA2019-Task3-QA-TrainingSet2-Alexa.xml",
+            "00bacd5a61cefa22dee872c8a1efb09407638cbc56833688b89388b620b81944",
+        ),
+        ("MEDIQA2019-Task3-QA-ValidationSet.xml", "d27b9a2084e42d2d5dc5b4a4236bc3f967683da338e188001610d1857f26aa18"),
+    ],
+    "Eval_Scripts/data": [
+        ("QA_testSet_ground_truth_round_2.txt", "5dc594ebd6e5ce680c0c250e6bcb6819f1531b1bfa6c5a3a39df96ece2779f3e"),
+        ("QA_validationSet_ground_truth.txt", "591ea4b805ea49e242999137e10fdcd7d96a544d63c7a441b15d96d2608161f8"),
+        ("RQE_testSet_ground_truth_round_2.txt", "a235e91fe214af3c03176cb762c31d196b01c0f55042857abe6fb3b996057c85"),
+        ("RQE_validationSet_ground_truth.txt", "6e98412c87252317bc424074fa181d86197699b3963b1c5003cd97ddeadbcb59"),
+    ],
 }
 _SQUAD = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 _GLOVE = "https://nlp.stanford.edu/data"
@@ -51,7 +81,9 @@ DOWNLOADS = {
         for name, sha256 in files
     ],
     "squad": [
-        Download(f"{_SQUAD}/dev-v1.1.json", "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9", "squad"),
+        Download(
+            f"{_SQUAD}/dev-v1.1.json", "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9", "squad"
+        ),
         Download(
             f"{_SQUAD}/train-v1.1.json",
             "3527663986b8295af4f7fcdff1ba1ff3f72d07d61a20f487cb238a6ef92fd955",
@@ -61,7 +93,9 @@ DOWNLOADS = {
     ],
     "glove": [
         Download(
-            f"{_GLOVE}/glove.840B.300d.zip", "c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f", "vectors"
+            f"{_GLOVE}/glove.840B.300d.zip",
+            "c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
+            "vectors",
         )
     ],
     "glove-6b": [

@@ -25,7 +25,9 @@ def _text(file: IO[bytes], path: Path, wanted: Wanted) -> Iterator[tuple[str, np
         width = int(header[2])
     else:
         fields = first.rstrip().split(b" ")[1:]
-        width = next((count for count, field in enumerate(reversed(fields)) if not _NUMBER.fullmatch(field)), len(fields))
+        width = next(
+            (count for count, field in enumerate(reversed(fields)) if not _NUMBER.fullmatch(field)), len(fields)
+        )
     if not width:
         raise MtqaError(f"{path}, line 1: expected a word and its numbers. A word2vec binary file must be named .bin.")
     for rank, line in enumerate(file if header else chain([first], file)):

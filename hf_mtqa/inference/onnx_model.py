@@ -13,15 +13,26 @@ MANIFEST = "onnx.json"
 FORMAT_VERSION = 1
 
 
+def open_session(path: Path) -> Any:
+    """On the CPU, with as many threads as torch uses."""
+    runtime = require("onnxruntime", "onnx")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = 3
+    try:
+        return runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors have no common base
+        raise MtqaError(f"Cannot load {path}: {error}") from error
+
+
 class OnnxModel:
-    """Runs one graph for each head on the CPU, with as many threads as torch uses."""
+    """Runs one graph for each head."""
 
     device = torch.device("cpu")
     dtype = torch.float32
     input_modalities = "text"
 
     def __init__(self, directory: Path, config: Any) -> None:
-        self.runtime = require("onnxruntime", "onnx")
         self.directory, self.config = directory, config
         try:
             manifest = json.loads((directory / MANIFEST).read_text(encoding="utf-8"))
@@ -32,19 +43,10 @@ class OnnxModel:
             raise MtqaError(f"{directory} has ONNX format {version}; upgrade hf_mtqa to read it.")
         self._sessions: dict[str, Any] = {}
 
-    def _session(self, head: str) -> Any:
-        if head not in self._sessions:
-            path, options = self.directory / self.graphs[head], self.runtime.SessionOptions()
-            options.intra_op_num_threads = torch.get_num_threads()
-            options.log_severity_level = 3
-            try:
-                self._sessions[head] = self.runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
-            except Exception as error:  # onnxruntime's errors have no common base
-                raise MtqaError(f"Cannot load {path}: {error}") from error
-        return self._sessions[head]
-
     def run(self, head: str, **inputs: torch.Tensor) -> MultiTaskOutput:
-        session = self._session(head)
+        if head not in self._sessions:
+            self._sessions[head] = open_session(self.directory / self.graphs[head])
+        session = self._sessions[head]
         arrays = session.run(None, {node.name: inputs[node.name].numpy() for node in session.get_inputs()})
         names = [node.name for node in session.get_outputs()]
         return MultiTaskOutput(**{name: torch.from_numpy(array) for name, array in zip(names, arrays, strict=True)})

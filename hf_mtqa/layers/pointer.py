@@ -41,9 +41,10 @@ class PointerDecoder(nn.Module):
         """Run one round. The scores are `[batch, 2, length]`: start, then end."""
         pointed = take_positions(search.passage, search.pointers)
         hidden, cell = self.cell(pointed.flatten(1), (search.hidden, search.cell))
-        start_scores = hide(self.start_scorer(search.start_share, hidden, pointed[:, 0], pointed[:, 1]), search.mask)
-        new_start = take_positions(search.passage, start_scores.argmax(1, keepdim=True))[:, 0]
-        end_scores = hide(self.end_scorer(search.end_share, hidden, new_start, pointed[:, 1]), search.mask)
+        start, end = pointed[:, 0], pointed[:, 1]
+        start_scores = hide(self.start_scorer(search.passage, search.start_share, hidden, start, end), search.mask)
+        start = take_positions(search.passage, start_scores.argmax(1, keepdim=True))[:, 0]
+        end_scores = hide(self.end_scorer(search.passage, search.end_share, hidden, start, end), search.mask)
         scores = torch.stack([start_scores, end_scores], 1)
         return search._replace(hidden=hidden, cell=cell, pointers=scores.argmax(2)), scores
 

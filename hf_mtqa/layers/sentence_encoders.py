@@ -90,7 +90,9 @@ class CnnEncoder(nn.Module):
         ]
         return masked_max(torch.cat(maps, 1).transpose(1, 2).relu(), mask)
 
-    def forward(self, states: Tensor, first: Tensor, second: Tensor, attentions: object = None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, states: Tensor, first: Tensor, second: Tensor, attentions: object = None
+    ) -> tuple[Tensor, Tensor]:
         return self._encode(states, first), self._encode(states, second)
 
 
@@ -105,5 +107,7 @@ class LstmEncoder(nn.Module):
         positions, mask = left_align(mask)
         return masked_max(self.lstm(take_positions(states, positions), mask), mask)
 
-    def forward(self, states: Tensor, first: Tensor, second: Tensor, attentions: object = None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, states: Tensor, first: Tensor, second: Tensor, attentions: object = None
+    ) -> tuple[Tensor, Tensor]:
         return self._encode(states, first), self._encode(states, second)

@@ -51,7 +51,9 @@ class SequenceClassificationView(MultiTaskModel):
         if single:
             logits = logits[:, 1:] - logits[:, :1]
             if labels is not None:
-                loss = nn.functional.binary_cross_entropy_with_logits(logits.float().flatten(), labels.float().flatten())
+                loss = nn.functional.binary_cross_entropy_with_logits(
+                    logits.float().flatten(), labels.float().flatten()
+                )
         return SequenceClassifierOutput(loss=loss, logits=logits, attentions=output.attentions)
 
 

@@ -118,7 +118,9 @@ class StreamingPipeline(Pipeline):
         seconds = [second] * len(lists[0]) if isinstance(second, str) else lists[-1]
         return [dict(zip(self.input_names, both, strict=True)) for both in zip(firsts, seconds, strict=True)]
 
-    def __call__(self, *args: Any, batch_size: int | None = None, num_workers: int | None = None, **options: Any) -> Any:
+    def __call__(
+        self, *args: Any, batch_size: int | None = None, num_workers: int | None = None, **options: Any
+    ) -> Any:
         """One input gives one result, a list gives a list, and a generator or a `Dataset` gives an iterator.
 
         `batch_size` and `num_workers` are accepted and unused: `token_budget` sizes the batches.

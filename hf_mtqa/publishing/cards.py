@@ -15,7 +15,9 @@ def describe_hardware(device: torch.device, processes: int, precision: str) -> s
     if device.type == "cuda":
         name = torch.cuda.get_device_name(device)
     else:
-        name = f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()}, {torch.get_num_threads()} threads"
+        name = (
+            f"{torch.cpu.get_capabilities().get('cpu_name') or platform.machine()}, {torch.get_num_threads()} threads"
+        )
     return f"{processes} x {name}, {'fp32' if precision == 'no' else precision}".replace(" 1 threads", " 1 thread")
 
 

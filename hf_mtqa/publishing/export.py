@@ -31,7 +31,9 @@ def _check_cost(model: MultiTaskModel, exported: Any, tokenizer: Any, head: str,
     before, after = (100 / best * Predictor(m, task).evaluate(examples)[metric].value() for m in (model, exported))
     logger.info("Head %s on %s: %s %.2f in torch, %.2f exported", head, source, metric, before, after)
     if before - after > MAX_COST:
-        raise MtqaError(f"The export costs head {head!r} {before - after:.2f} points, over {MAX_COST}, and was not kept.")
+        raise MtqaError(
+            f"The export costs head {head!r} {before - after:.2f} points, over {MAX_COST}, and was not kept."
+        )
 
 
 def export(name: str, directory: Path, form: Form, checks: Mapping[str, Source]) -> None:

@@ -62,7 +62,7 @@ def _trace(model: MultiTaskModel, task: Task, path: Path) -> None:
         )
 
 
-def _optimise(path: Path, int8: bool) -> None:
+def optimise(path: Path, int8: bool) -> None:
     import onnx
     from onnxruntime import quantization
     from onnxruntime.transformers import fusion_options, optimizer
@@ -109,8 +109,12 @@ def write_onnx(model: MultiTaskModel, tokenizer: Any, directory: Path, int8: boo
     for task in tasks:
         path = directory / graphs[task.head.name]
         _trace(model, task, path)
-        _optimise(path, int8)
+        optimise(path, int8)
         difference = _largest_difference(model, exported, task)
-        logger.info("Head %s: probabilities differ from torch's by at most %.2g on the probes", task.head.name, difference)
+        logger.info(
+            "Head %s: probabilities differ from torch's by at most %.2g on the probes", task.head.name, difference
+        )
         if not difference <= _TOLERANCE["int8" if int8 else "fp32"]:
-            raise MtqaError(f"The export of head {task.head.name!r} differs from torch by {difference:.2g}, and was not kept.")
+            raise MtqaError(
+                f"The export of head {task.head.name!r} differs from torch by {difference:.2g}, and was not kept."
+            )

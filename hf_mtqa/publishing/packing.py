@@ -38,5 +38,9 @@ def write_packed(model: MultiTaskModel, tokenizer: Any, directory: Path) -> None
     directory.mkdir(exist_ok=True)
     save_file(trained, directory / TRAINED)
     model.config.to_json_file(directory / "config.json")
-    manifest = {"format_version": FORMAT_VERSION, "encoder_sha256": checksum(base), "max_length": tokenizer.model_max_length}
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "encoder_sha256": checksum(base),
+        "max_length": tokenizer.model_max_length,
+    }
     (directory / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")

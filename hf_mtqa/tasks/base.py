@@ -38,7 +38,9 @@ class Task:
             most -= 2
         if length < least or (most is not None and length > most):
             limits = f"at least {least}" if most is None else f"from {least} to {most}"
-            raise MtqaError(f"The max_length of head {self.head.name!r} must be {limits} for this encoder, not {length}.")
+            raise MtqaError(
+                f"The max_length of head {self.head.name!r} must be {limits} for this encoder, not {length}."
+            )
 
     def list_key(self, example: Any) -> Hashable | None:
         """Neighbouring examples with the same key are decoded together."""

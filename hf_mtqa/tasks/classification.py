@@ -31,7 +31,11 @@ def first_sentence(text: str) -> str:
     return text[: end.end()] if end else text
 
 
-FITTED_SETTINGS = ("threshold", "calibration", "calibration_with_rank")  # they hold only for the weights they were fitted to
+FITTED_SETTINGS = (
+    "threshold",
+    "calibration",
+    "calibration_with_rank",
+)  # they hold only for the weights they were fitted to
 
 Rows = Sequence[Sequence[Feature]]
 Outputs = Sequence[Sequence[np.ndarray]]

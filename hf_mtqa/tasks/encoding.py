@@ -75,7 +75,9 @@ class PairEncoder:
     def sequences(self, feature: Feature) -> list[dict[str, np.ndarray]]:
         """What the model's encoder reads for one feature: a joined pair, or the two texts."""
         if self.apart:
-            return [{"input_ids": np.concatenate([self.prefix, t, self.suffix])} for t in (feature.first, feature.second)]
+            return [
+                {"input_ids": np.concatenate([self.prefix, t, self.suffix])} for t in (feature.first, feature.second)
+            ]
         ids = np.concatenate([self.prefix, feature.first, self.middle, feature.second, self.suffix])
         if not self.has_segment_ids:
             return [{"input_ids": ids}]

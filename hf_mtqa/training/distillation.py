@@ -34,6 +34,10 @@ def taught(examples: list[Any], student: Task, teacher: TeacherRecipe, device: t
     for pair, prediction in zip(examples, list(predictor.predict(examples)), strict=True):
         own = score = prediction["score"]
         if pair.label is not None:
-            own = pair.grade if pair.grade is not None and student.settings.graded else label_index(pair, student.head.labels)
+            own = (
+                pair.grade
+                if pair.grade is not None and student.settings.graded
+                else label_index(pair, student.head.labels)
+            )
         pairs.append(replace(pair, soft_label=own + teacher.weight * (score - own)))
     return pairs

@@ -23,7 +23,9 @@ class EncoderCache:
     def _encode(self, inputs: Mapping[str, Tensor]) -> Tensor:
         device = next(self.encoder.parameters()).device
         with torch.no_grad():
-            return self.encoder(**{name: ids.to(device) for name, ids in inputs.items()}).last_hidden_state.to(self.dtype)
+            return self.encoder(**{name: ids.to(device) for name, ids in inputs.items()}).last_hidden_state.to(
+                self.dtype
+            )
 
     def fill(self, features: Iterable[Feature], pair_encoder: PairEncoder, width: int, token_budget: int) -> None:
         new: dict[bytes, dict[str, np.ndarray]] = {}

@@ -95,4 +95,6 @@ def dump_recipe(recipe: Recipe) -> str:
 
 def resolve_path(path: str, recipe: Recipe) -> Path:
     """Fill in `{data_dir}` and `{samples}`. Relative paths start at the working directory."""
-    return Path(path.replace("{data_dir}", recipe.data_dir).replace("{samples}", str(_PACKAGE / "samples"))).expanduser()
+    return Path(
+        path.replace("{data_dir}", recipe.data_dir).replace("{samples}", str(_PACKAGE / "samples"))
+    ).expanduser()

@@ -48,13 +48,19 @@ def _task_data(recipe: Recipe, start: Start, splits: Mapping[str, Splits], devic
         data[head.name] = TaskData(task, task.training_items(train), examples.validation)
         if not data[head.name].items:
             raise MtqaError(f"tasks.{head.name}.train has no example with a usable answer.")
-        logger.info("%s: %d training and %d validation examples", head.name, len(examples.train), len(examples.validation))
+        logger.info(
+            "%s: %d training and %d validation examples", head.name, len(examples.train), len(examples.validation)
+        )
     return data
 
 
 def cache_frozen_encoder(trainer: Trainer) -> None:
     model, accelerator, gb = trainer.model, trainer.accelerator, trainer.training.cache_gb
-    if not gb or isinstance(model.encoder, WordVectorsModel) or any(p.requires_grad for p in model.encoder.parameters()):
+    if (
+        not gb
+        or isinstance(model.encoder, WordVectorsModel)
+        or any(p.requires_grad for p in model.encoder.parameters())
+    ):
         return
     logger.info("Encoding the data once, as the encoder is frozen")
     dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(accelerator.mixed_precision, torch.float32)

@@ -23,7 +23,15 @@ _FREE_KEYS = {
     "description": True,
     "data_dir": True,
     "tasks": {"__all__": {"test", "calibrate"}},
-    "training": {"save_every", "keep_checkpoints", "log_every", "trackers", "accumulation", "score_test", "check_overlap"},
+    "training": {
+        "save_every",
+        "keep_checkpoints",
+        "log_every",
+        "trackers",
+        "accumulation",
+        "score_test",
+        "check_overlap",
+    },
 }
 
 logger = logging.getLogger(__name__)
@@ -41,7 +49,9 @@ def check_output(path: Path, recipe: Recipe, resume: bool) -> None:
     """Refuse a folder that is in use, unless it is this recipe's run and is being resumed."""
     if not (resume and (path / "recipe.yaml").is_file()):
         ours = (path / "recipe.yaml").is_file()
-        require_unused(path, "Add --resume to continue its run, or choose another." if ours else "Choose another folder.")
+        require_unused(
+            path, "Add --resume to continue its run, or choose another." if ours else "Choose another folder."
+        )
         return
     old, new = (r.model_dump(exclude=_FREE_KEYS) for r in (load_recipe(str(path / "recipe.yaml")), recipe))  # type: ignore[arg-type]
     if changed := list(_differences(old, new)):

@@ -52,7 +52,9 @@ def read_splits(recipe: Recipe) -> dict[str, Splits]:
         for source in getattr(task, split):
             if source.path:
                 source = source.model_copy(update={"path": str(resolve_path(source.path, recipe))})
-            examples: list[Any] = [e for e in read_examples([source], kind) if not source.part or in_part(e, source.part)]
+            examples: list[Any] = [
+                e for e in read_examples([source], kind) if not source.part or in_part(e, source.part)
+            ]
             if source.drop_overlap:  # before pairs are derived, as a reworded leak would be harder to find
                 examples = _without_overlap(examples, references, source)
             if hard := source.hard_pairs:

@@ -90,7 +90,7 @@ class Trainer:
         # Seeding each step leaves no random state to save.
         seeds = np.random.SeedSequence([self.recipe.seed, number, accelerator.process_index])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
-        parts = self._micro_batches(step)
+        parts = self.micro_batches(step)
         for phase in self.phases:
             for index, (batch, share) in enumerate(parts, 1):
                 with contextlib.nullcontext() if index == len(parts) else accelerator.no_sync(self.module):
@@ -121,7 +121,7 @@ class Trainer:
             self.module.train()
             self.model.encoder.train(any(p.requires_grad for p in self.model.encoder.parameters()))
 
-    def _micro_batches(self, step: Step) -> list[tuple[Batch, float]]:
+    def micro_batches(self, step: Step) -> list[tuple[Batch, float]]:
         """This process's slices of the global batch, each with its share of it."""
         data, device = self.data[step.task], self.accelerator.device
         mine = np.array_split(step.items, self.accelerator.num_processes)[self.accelerator.process_index]

@@ -30,7 +30,9 @@ def select_trainable(model: MultiTaskModel, recipe: ModelRecipe) -> None:
 
 def merged_weights(model: nn.Module) -> dict[str, Tensor]:
     """The weights with any LoRA folded in, under the names of a model without it."""
-    weights = {key.replace(".base_layer.", "."): value for key, value in model.state_dict().items() if ".lora_" not in key}
+    weights = {
+        key.replace(".base_layer.", "."): value for key, value in model.state_dict().items() if ".lora_" not in key
+    }
     for name, module in model.named_modules():
         if delta := getattr(module, "get_delta_weight", None):
             weights[f"{name}.weight"] = weights[f"{name}.weight"] + delta("default").detach()

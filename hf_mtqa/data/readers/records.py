@@ -83,7 +83,9 @@ def _number(cells: Mapping[str, Any], field: str, low: float, high: float = math
     except ValueError:
         number = math.nan
     if not (low <= number <= high and math.isfinite(number)):
-        raise MtqaError(f"{field} must be a number from {low}{'' if high == math.inf else f' to {high}'}, not {text!r}.")
+        raise MtqaError(
+            f"{field} must be a number from {low}{'' if high == math.inf else f' to {high}'}, not {text!r}."
+        )
     return number
 
 

@@ -52,7 +52,9 @@ class AmtnConfig(MultiTaskConfig):
         self.require(min(self.filter_windows, default=0) > 0, "filter_windows", "a list of positive sizes")
         self.require(0 <= self.dropout < 1, "dropout", "in [0, 1)")
         if self.sentence_encoder in ("interactive", "transformer"):
-            self.require(self.width % self.num_attention_heads == 0, "num_attention_heads", f"a divisor of {self.width}")
+            self.require(
+                self.width % self.num_attention_heads == 0, "num_attention_heads", f"a divisor of {self.width}"
+            )
 
     def validate_classifiers(self) -> None:
         sizes = {head.name: len(head.labels) for head in self.all_heads()}
