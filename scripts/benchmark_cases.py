@@ -136,7 +136,7 @@ def extractive(model: str, int8: bool, setup: Setup) -> Contender:
     examples, options = _squad_sample(setup), {}
     name = setup.dcn if model == "dcn" else model
     pipe = hf_mtqa.pipeline("extractive-qa", setup.exported(name) if int8 else name, device=setup.device)
-    inputs, answers = [example.texts for example in examples], []
+    inputs, answers = [example.texts for example in examples], list[str]()
     if model != "dcn":
         budgets = (1, 512, 1024, 2048, 4096) if setup.device == "cpu" else (4096, 16384, 65536)
         options["token_budget"] = fastest(lambda budget: pipe(inputs[::8], token_budget=budget), budgets)

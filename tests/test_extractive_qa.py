@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -101,7 +102,7 @@ def test_any_scores_decode_to_distinct_ordered_spans(span_task, seed):
     assert all(
         a["answer"] and a["answer"] == example.context[a["start"] : a["end"]] == a["answer"].strip() for a in answers
     )
-    assert all(1 >= a["score"] >= b["score"] > 0 for a, b in zip(answers, answers[1:], strict=False))
+    assert all(1 >= a["score"] >= b["score"] > 0 for a, b in pairwise(answers))
 
 
 def test_the_calls_of_the_removed_pipeline(qa):

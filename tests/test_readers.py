@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+from itertools import pairwise
 
 import datasets
 import openpyxl
@@ -180,7 +181,7 @@ def test_mediqa_training_files_reuse_question_ids(data_dir):
 def test_mediqa_test_files_with_and_without_labels(data_dir):
     plain, labelled = (read(data_dir / f"mediqa2019/MEDIQA2019-Task3-QA-TestSet{end}.xml") for end in ("", "-wLabels"))
     assert len(plain) == 1107 and all(pair.label is None for pair in plain)
-    assert all(b.rank == (a.rank + 1 if a.group == b.group else 1) for a, b in zip(plain, plain[1:], strict=False))
+    assert all(b.rank == (a.rank + 1 if a.group == b.group else 1) for a, b in pairwise(plain))
     assert sum(pair.id != f"{pair.group}_Answer{pair.rank}" for pair in labelled) == 85
     rqe = read(data_dir / "mediqa2019/MEDIQA2019-Task2-RQE-TestSet.xml")
     assert len(rqe) == 230 and all(pair.label is None for pair in rqe)

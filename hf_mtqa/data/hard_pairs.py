@@ -118,7 +118,7 @@ class _Builder:
 
 
 def add_hard_pairs(pairs: Sequence[Pair], topics: Sequence[Topic], rounds: int, composed: int = 0) -> list[Pair]:
-    """Extend (message, FAQ) pairs. A new pair has the group of its origin, so a split by message keeps them together."""
+    """Extend (message, FAQ) pairs. A new pair shares its origin's group, so a split keeps them together."""
     grouped = [replace(pair, group=pair.group or pair.text) for pair in pairs]
     builder = _Builder(grouped, topics)
     made = [(seed[0].group, *row) for _ in range(rounds) for seed in builder.seeds for row in builder.around(*seed)]

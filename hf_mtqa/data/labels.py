@@ -41,5 +41,6 @@ def infer_labels(pairs: Iterable[Pair], key: str) -> tuple[str, ...]:
     if all(spelling.isdecimal() for spelling in found) and len(found) > 1:
         return tuple(sorted(found, key=int))
     raise MtqaError(
-        f"The data has the labels {sorted(found.values())!s:.200}. List the classes in {key}; of two, the positive last."
+        f"The data has the labels {sorted(found.values())!s:.200}. "
+        f"List the classes in {key}; of two, the positive last."
     )

@@ -30,7 +30,7 @@ def overlapping(texts: Sequence[str], references: Sequence[str]) -> dict[str, st
         return {}
     matrix = _trigram_matrix([*references, *texts])
     sizes, known = np.diff(matrix.indptr), matrix[: len(references)].T.tocsr()
-    found = {}
+    found: dict[str, str] = {}
     for start in range(0, len(texts), _CHUNK):
         offset = len(references) + start
         shared = (matrix[offset : offset + _CHUNK] @ known).tocoo()

@@ -43,7 +43,8 @@ TYPES = {kind.name: kind for kind in (
         near="complications diagnosis",
     ),
     QuestionType(
-        "diagnosis", "disease", r"diagnos(?:e|is|tic|ing)\b|\b(?:is|are|be) .*diagnosed|\btest|\bscreen|\bdetect|\bexams?\b",
+        "diagnosis", "disease",
+        r"diagnos(?:e|is|tic|ing)\b|\b(?:is|are|be) .*diagnosed|\btest|\bscreen|\bdetect|\bexams?\b",
         "How is {} diagnosed?|How to diagnose {} ?|What tests are used for {}?|Is there a test for {}?"
         "|Is genetic testing available for {}?",
         "How can we find out for sure?|Where can I get tested for {}?|Would a blood test or a scan show it?",

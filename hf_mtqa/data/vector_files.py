@@ -48,7 +48,7 @@ def _text(file: IO[bytes], path: Path, wanted: Wanted) -> Iterator[tuple[str, np
                 raise MtqaError(f"{where} does not end in {width} numbers.") from None
 
 
-def _binary(file: io.BufferedReader, path: Path, wanted: Wanted) -> Iterator[tuple[str, np.ndarray]]:
+def _binary(file: IO[bytes], path: Path, wanted: Wanted) -> Iterator[tuple[str, np.ndarray]]:
     header = _HEADER.fullmatch(file.readline(100))
     if not header:
         raise MtqaError(f"{path} does not start with word2vec's word count and width.")

@@ -48,8 +48,10 @@ class OnnxModel:
             self._sessions[head] = open_session(self.directory / self.graphs[head])
         session = self._sessions[head]
         arrays = session.run(None, {node.name: inputs[node.name].numpy() for node in session.get_inputs()})
-        names = [node.name for node in session.get_outputs()]
-        return MultiTaskOutput(**{name: torch.from_numpy(array) for name, array in zip(names, arrays, strict=True)})
+        tensors: dict[str, Any] = {
+            n.name: torch.from_numpy(a) for n, a in zip(session.get_outputs(), arrays, strict=True)
+        }
+        return MultiTaskOutput(**tensors)
 
     def to(self, device: Any) -> Self:
         return self

@@ -32,7 +32,7 @@ class Predictor:
 
     def _batches(self, features: Sequence[Feature]) -> list[list[int]]:
         lengths = [len(feature) + self.task.encoder.num_special for feature in features]
-        # Sorting by content too makes batches independent of the order of a pair, and puts a passage's questions together.
+        # Sorting by content too puts a passage's questions together, and makes batches independent of input order.
         keys = [
             (len(f.second) if self.task.encoder.apart else len(f), f.second.tobytes(), f.first.tobytes())
             for f in features

@@ -63,7 +63,7 @@ def format_predictions(name: str, task: Task, windows: Iterable[tuple[list, list
 
 
 def read_labels(path: Path) -> Labels:
-    """Read a ground-truth or submission file, with or without a header, or labelled XML. The first of a repeat counts."""
+    """Read ground truth or a submission, with or without a header, or labelled XML. Of repeats the first counts."""
     labels: Labels = {}
     if plain_suffix(path) == ".xml":
         pairs: list[Any] = read_examples([Source(path=str(path))], "pair")

@@ -19,7 +19,7 @@ def _from_image(image: Tensor) -> Tensor:
 
 
 class _SparseMaxout(torch.autograd.Function):
-    """Only the winner of each pool has a gradient, so the backward pass gathers rows instead of multiplying by zeros."""
+    """Only the winner of each pool has a gradient, so the backward pass gathers rows and multiplies no zeros."""
 
     @staticmethod
     def forward(

@@ -9,7 +9,7 @@ from .base import StreamingPipeline, fields
 
 
 class ExtractiveQaPipeline(StreamingPipeline):
-    """Returns `{"score", "start", "end", "answer"}` for a `question` and a `context`, or a list with `top_k` above 1."""
+    """Returns `{"score", "start", "end", "answer"}` for a `question` and a `context`, or a list of `top_k`."""
 
     kind = "span"
     input_names = ("question", "context")

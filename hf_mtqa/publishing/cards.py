@@ -67,5 +67,11 @@ def render_card(name: str, config: MultiTaskConfig, recipe: Mapping[str, Any], r
     )
     template = Path(__file__).with_name("card.md.jinja").read_text(encoding="utf-8")
     training = {head: _data_names(task, "train") for head, task in recipe["tasks"].items()}
-    facts = {"name": name, "config": config, "heads": heads.values(), "rows": rows, "training": training}
+    facts: dict[str, Any] = {
+        "name": name,
+        "config": config,
+        "heads": heads.values(),
+        "rows": rows,
+        "training": training,
+    }
     return str(ModelCard.from_template(data, template_str=template, recipe=recipe, results=results, **facts)) + "\n"

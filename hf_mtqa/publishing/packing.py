@@ -32,7 +32,7 @@ def write_packed(model: MultiTaskModel, tokenizer: Any, directory: Path) -> None
     if model.config.base_encoder is None:
         raise MtqaError("Only a model over a Hub encoder can be packed, as the encoder is fetched again by its name.")
     base = base_weights(model.config, model.state_dict())
-    trained = {}
+    trained: dict[str, Tensor] = {}
     for name, weight in model.state_dict().items():
         trained |= {key: part.half().contiguous() for key, part in _smallest(name, weight, base.get(name)).items()}
     directory.mkdir(exist_ok=True)

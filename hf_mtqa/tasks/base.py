@@ -25,9 +25,11 @@ class Task:
     settings_class: ClassVar[type[Settings]]
     main_metric: ClassVar[tuple[str, float]]  # the name and best value of the metric that chooses checkpoints
 
+    settings: Any
+
     def __init__(self, head: Head, tokenizer: Any, config: Any) -> None:
         self.head = head
-        self.settings: Any = self.settings_class.parse(head.settings, f"tasks.{head.name}.settings")
+        self.settings = self.settings_class.parse(head.settings, f"tasks.{head.name}.settings")
         self.encoder = PairEncoder(tokenizer, apart=getattr(config, "encodes_texts_apart", False))
         self.check_length(self.settings.max_length, config)
 

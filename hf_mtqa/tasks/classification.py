@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -58,7 +58,7 @@ class Note(NamedTuple):
 @TASKS.register("pair-classification")
 class PairClassification(Task):
     kind = "pair"
-    settings_class = PairSettings
+    settings_class: ClassVar[type[Settings]] = PairSettings
     main_metric = ("accuracy", 1.0)
 
     def check_labelled(self, examples: Sequence[Pair]) -> None:

@@ -58,7 +58,7 @@ class AnswerRanking(PairClassification):
         return example.group, example.text
 
     def featurize(self, examples: Sequence[Pair]) -> list[list[Feature]]:
-        """An answer's opening; then, where the settings ask, its later windows, each behind the title; and the title."""
+        """An answer's opening and, where the settings ask, its later windows behind the title, and the title."""
         features, settings = super().featurize(examples), self.settings
         if not settings.title and settings.max_windows == 1:
             return features
@@ -96,7 +96,7 @@ class AnswerRanking(PairClassification):
         return [rows[start : start + _LIST_ROWS] for rows in lists for start in range(0, len(rows), _LIST_ROWS)]
 
     def loss(self, output: Any, items: Sequence[Item], inputs: Any) -> torch.Tensor:
-        """With a ranking loss, each list adds a logistic loss on its pairs of answers, weighted by their gap in grade."""
+        """The ranking loss is logistic, over a list's pairs of answers, weighted by their gap in grade."""
         if not self.settings.ranking_loss:
             return output.loss
         sizes = [len(item) for item in items]

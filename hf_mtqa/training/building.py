@@ -71,7 +71,8 @@ def _word_encoder(recipe: Recipe, data: Mapping[str, Splits]) -> tuple[Any, Any,
     options = recipe.model.vectors
     texts = dict.fromkeys(text for splits in data.values() for example in splits.train for text in example.texts)
     counts = count_words(texts, options.lowercase)
-    words, table, rates = sorted(counts), None, {}
+    words, table = sorted(counts), None
+    rates: dict[str, dict[str, float]] = {}
     if options.path is not None:
         path = resolve_path(options.path, recipe)
         vectors, rates = build_vocabulary(counts, path, options.unknown_words, options.keep_first)

@@ -73,7 +73,7 @@ def load_recipe(name: str, overrides: Iterable[str] = ()) -> Recipe:
         if not equals or not key:
             raise MtqaError(f"An override looks like key.path=value, not {override!r}.")
         is_path = key == "data_dir" or text.startswith(("{data_dir}", "{samples}"))
-        change = text if is_path else _parse(text, f"The value of {key}")
+        change: Any = text if is_path else _parse(text, f"The value of {key}")
         for part in reversed(key.split(".")):
             change = {part: change}
         data = _merge(data, _spell_out(change))

@@ -60,7 +60,7 @@ def check_output(path: Path, recipe: Recipe, resume: bool) -> None:
 
 @contextmanager
 def writing(path: Path, errors: type[Exception] = Exception) -> Iterator[None]:
-    """Word a failed write. On a full disk torch and safetensors raise errors of their own, and tokenizers a bare one."""
+    """Word a failed write. On a full disk torch, safetensors and tokenizers each raise their own error."""
     try:
         yield
     except errors as error:

@@ -142,7 +142,8 @@ class Trainer:
         return parts
 
     def _validate(self, step: Step) -> None:
-        progress, metrics, scores, weights = self.progress, {}, [], []
+        progress, scores, weights = self.progress, [], []
+        metrics: dict[str, float] = {}
         self.model.eval()
         with swapped(self.parameters, progress.average_weights), self.accelerator.autocast():
             for name, data in self.data.items():

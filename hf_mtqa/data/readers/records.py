@@ -12,7 +12,7 @@ from ..source import COLUMNS
 Record = tuple[str, Mapping[str, Any]]
 """Where a row stands, for messages, and its cells by column."""
 
-_OTHER_NAMES = {
+_OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
     "pair": {
         "text": ("question1", "sentence1", "question"),
         "text_pair": ("question2", "sentence2", "answer"),

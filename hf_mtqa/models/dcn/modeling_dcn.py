@@ -20,7 +20,7 @@ from .configuration_dcn import DcnConfig
 
 
 class DcnModel(MultiTaskModel):
-    """Text LSTM, coattention and fusion, under a pointer decoder for each span head and a classifier for each pair head.
+    """Text LSTM, coattention and fusion, under a pointer decoder or a classifier for each head.
 
     The first text of a pair is the question and the second the passage. Neither is encoded with the other.
     """
@@ -158,15 +158,10 @@ class DcnModel(MultiTaskModel):
         """Split `[CLS] question [SEP] passage [SEP]`, and translate positions in both directions."""
         first, second = self.segment_masks(input_ids, attention_mask)
         shift = second.int().argmax(1) - 1
-        output = self.run_head(
-            head,
-            *self._alone(input_ids, first),
-            None,
-            *self._alone(input_ids, second),
-            torch.arange(len(input_ids), device=input_ids.device),
-            *(None if positions is None else positions - shift for positions in (starts, ends)),
-            **options,
-        )
+        starts, ends = (None if positions is None else positions - shift for positions in (starts, ends))
+        question, passage = self._alone(input_ids, first), self._alone(input_ids, second)
+        index = torch.arange(len(input_ids), device=input_ids.device)
+        output = self.run_head(head, *question, None, *passage, index, starts, ends, **options)
         if head.labels:
             return output
         source = (positions_like(second) - shift[:, None]).clamp(0, output["start_logits"].shape[1] - 1)
