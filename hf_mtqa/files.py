@@ -1,7 +1,11 @@
 """Reading compressed files, and writing files and folders that appear whole or not at all."""
 
+import gzip
+import lzma
 import os
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,8 +24,14 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a local file, unpacking .gz, .bz2, .xz and .zip on the fly."""
     if not path.is_file():
         raise MtqaError(f"{path}: no such file.")
+    compression = infer_compression(path.name)
     with path.open("rb") as packed:
-        yield fsspec.compression.compr[infer_compression(path.name)](packed, mode="rb")
+        try:
+            if compression == "zip" and len(names := zipfile.ZipFile(packed).namelist()) != 1:
+                raise MtqaError(f"{path} holds {len(names)} files, not one. Unpack the one you need: {names!s:.200}")
+            yield fsspec.compression.compr[compression](packed, mode="rb")
+        except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
+            raise MtqaError(f"{path} cannot be read; it may be cut short: {error}") from error
 
 
 def plain_suffix(path: Path) -> str:

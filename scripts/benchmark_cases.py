@@ -20,10 +20,10 @@ from dcn_reference import reference_loss
 
 import hf_mtqa
 from hf_mtqa.data.readers import read_examples
+from hf_mtqa.data.sentences import first_sentence
 from hf_mtqa.data.source import Source
 from hf_mtqa.inference.loading import load_model
 from hf_mtqa.metrics import squad_metrics
-from hf_mtqa.tasks.classification import first_sentence
 from hf_mtqa.training.hardware import make_accelerator
 from hf_mtqa.training.recipe_files import load_recipe
 from hf_mtqa.training.run import build_trainer

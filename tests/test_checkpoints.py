@@ -173,3 +173,13 @@ def test_resized_embeddings_reload(encoders, tmp_path):
     model.resize_token_embeddings(200, mean_resizing=False)
     model.save_pretrained(tmp_path)
     assert AutoModel.from_pretrained(tmp_path).get_input_embeddings().num_embeddings == 200
+
+
+def test_the_usual_arguments_of_a_model(encoders):
+    model, tokenizer = make_model("amtn", encoders["bert"])
+    model.activation_checkpointing_enable()
+    output = model(
+        **tokenize(tokenizer, PAIRS[:1]), output_hidden_states=True, output_attentions=False, return_dict=True
+    )
+    assert model.encoder.encoder.layer[0].gradient_checkpointing
+    assert_close(output.hidden_states[-1], output.last_hidden_state)

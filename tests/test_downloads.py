@@ -60,3 +60,12 @@ def test_the_files_that_recipes_read_are_derived(cli, serve, tmp_path, monkeypat
     monkeypatch.setitem(DOWNLOADS, name, [entry._replace(sha256=hashlib.sha256(served.read_bytes()).hexdigest())])
     assert cli("data", "download", name, "--output", tmp_path / "data", "--mirror", serve(tmp_path))[0] == 0
     assert gzip.decompress((tmp_path / "data" / entry.folder / derived).read_bytes()) == b"the 1 2\n"
+
+
+def test_medquad_is_checked_by_its_files(cli, serve, data_dir, tmp_path):
+    assert cli("data", "download", "medquad", "--output", tmp_path, "--mirror", serve(data_dir / "medquad"))[0] == 0
+    (tmp_path / "medquad/MedQuAD.tar.gz").write_bytes(gzip.compress(b"other"))
+    assert (
+        "differs from the published file"
+        in cli("data", "download", "medquad", "--output", tmp_path, "--mirror", serve(tmp_path))[2]
+    )

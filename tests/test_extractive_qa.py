@@ -128,6 +128,16 @@ def test_the_calls_of_the_removed_pipeline(qa):
         qa(question=[WHERE] * 2, context=[CONTEXT] * 3)
 
 
+def test_dcns_windows_compete_in_one_softmax(dcn_run):
+    task = make_task(*load_model(str(dcn_run)), "squad", max_length=13, overlap=0)
+    example = SpanQuestion("1", "Where?", " ".join(f"w{n}" for n in range(21)))
+    (rows,) = task.featurize([example])
+    assert [(row.note.start, len(row.second)) for row in rows] == [(0, 10), (10, 10), (11, 10)]
+    logits = np.full((3, 2, 12), -50.0)
+    logits[0, :, 3], logits[0, :, 4], logits[2, :, 10] = 9, 8.5, 0  # the last window is surer, of a weaker answer
+    assert task.decode([example], [rows], [logits])[0]["answer"] == "w2"
+
+
 def test_top_k_across_overlapping_windows_alone_and_in_a_batch(qa):
     one, options = {"question": WHERE, "context": CONTEXT}, {"top_k": 5, "max_seq_len": 23, "doc_stride": 16}
     alone, batched = qa(one, **options), qa([one, {"question": WHEN, "context": CONTEXT * 3}], **options)[0]

@@ -9,8 +9,8 @@ from helpers import SAMPLES, SHORT, json_lines, make_model, make_task, tokenize
 import hf_mtqa
 from hf_mtqa import MtqaError, TruncationWarning
 from hf_mtqa.data.examples import Pair
+from hf_mtqa.data.sentences import first_sentence
 from hf_mtqa.inference.batching import WINDOW_SIZE, token_batches, windows
-from hf_mtqa.tasks.classification import first_sentence
 
 INPUTS = [
     {key: row[key] for key in ("text", "text_pair")} for row in json_lines((SAMPLES / "rqe.jsonl").read_text())[:40]
@@ -70,6 +70,11 @@ def test_mistakes_are_named(entails, ranker, amtn_run):
         (lambda: entails([INPUTS[0], {"text": " ", "text_pair": "b"}]), "Input 1: text is empty"),
         (lambda: entails({"text": "a", "text_pair": 3}), "text_pair must be text, not int"),
         (lambda: entails({"question": "a"}), "a dict with text and text_pair"),
+        (lambda: entails("faq", text="message"), "Give both text and text_pair"),
+        (lambda: entails(None, ["a", "b"]), "text is empty"),
+        (lambda: entails(INPUTS[0], INPUTS[1]), "text must be text, not dict"),
+        (lambda: ranker(question=None, answers=["a"]), "text is empty"),
+        (lambda: ranker("a", ["b"], top_k="1"), "top_k must be a whole number"),
         (lambda: entails("a"), "Give both text and text_pair"),
         (lambda: entails(INPUTS[0], treshold=0.3), "Did you mean 'threshold'"),
         (lambda: entails(INPUTS[0], head="rq"), "Known: rqe, qa"),
@@ -129,6 +134,7 @@ def test_a_literal_separator_is_text(encoders, tmp_path):
         "It is called Hepatitis B.",
         'They said "rest."',
         "Does it hurt?",
+        "Arthritis (What is it? Who gets it?): 1. See Fig. 2 for the joints.",
         "What causes Dementia?: Dementia usually occurs in older age.",
     ],
 )

@@ -185,3 +185,22 @@ def test_mediqa_test_files_with_and_without_labels(data_dir):
     assert sum(pair.id != f"{pair.group}_Answer{pair.rank}" for pair in labelled) == 85
     rqe = read(data_dir / "mediqa2019/MEDIQA2019-Task2-RQE-TestSet.xml")
     assert len(rqe) == 230 and all(pair.label is None for pair in rqe)
+
+
+def test_a_class_label_is_read_by_its_name(tmp_path):
+    data = datasets.Dataset.from_dict({"sentence1": ["a"] * 3, "sentence2": ["b"] * 3, "label": [0, 1, -1]})
+    data.cast_column("label", datasets.ClassLabel(names=["entailment", "other"])).save_to_disk(tmp_path)
+    assert [pair.label for pair in read(tmp_path, label_map={"other": "no"})] == ["entailment", "no", None]
+
+
+@pytest.mark.parametrize(
+    "answer", [{"text": "b"}, {"text": "b", "answer_start": None}, {"text": "b", "answer_start": "x"}]
+)
+def test_a_malformed_offset_is_only_a_wrong_one(tmp_path, answer):
+    path = write_lines(tmp_path / "rows.jsonl", [{"question": "a", "context": "b", "answers": [answer]}])
+    assert read(path, "span")[0].answers == (Answer("b", -1),)
+
+
+def test_an_accent_after_megabytes_of_ascii(tmp_path):
+    (tmp_path / "rows.csv").write_text("text,text_pair\n" + f"a,{'b' * 999}\n" * 4300 + "Sjögren,c\n", "utf-8")
+    assert read(tmp_path / "rows.csv")[-1].text == "Sjögren"

@@ -39,13 +39,15 @@ def test_extending_and_overriding(tmp_path):
         ("model.settings.num_block=2", "Did you mean 'num_blocks'?"),
         ("model.settings.num_blocks=two", "num_blocks"),
         ("model.settings.num_attention_heads=5", "a divisor of 64"),
+        ("model.settings.active_head=qaa", "Did you mean 'qa'?"),
+        ("model.encoder_settings.hidden_size=3", "model.vectors"),
         ("model.type=bert", "Unknown model 'bert'"),
         ("model.freeze=[encodr]", "Did you mean 'encoder'?"),
         ("model.lora.rank=2", "matches none of the encoder's linear layers"),
         ("tasks.qa.settings.max_lenght=9", "tasks.qa.settings: Unknown key 'max_lenght'"),
         ("tasks.qa.settings.max_length=3", "at least 5"),
         ("tasks.qa.train=missing.csv", "missing.csv: no such file"),
-        ("tasks.qa.match_batches=qa", "Known: rqe"),
+        ("tasks.qa.match_batches=qa", "must be null or one of ['rqe']"),
         ("tasks.qa=null", "needs two or more tasks"),
         ("objective.options.wieght=1", "Did you mean 'weight'?"),
         ("sampler={name: temperature, options: {temperature: -1}}", "sampler.options.temperature"),
@@ -109,3 +111,9 @@ def test_a_name_cannot_be_registered_twice():
     registry.register("one")(min)
     with pytest.raises(MtqaError, match="already registered"):
         registry.register("one")(max)
+
+
+def test_overrides_reach_every_source_and_can_switch_its_kind():
+    tasks = load_recipe("amtn-paper", ["tasks.qa.train.limit=5", "tasks.rqe.train={dataset: glue}"]).tasks
+    assert [source.limit for source in tasks["qa"].train] == [5, 5]
+    assert [(source.path, source.dataset) for source in tasks["rqe"].train] == [(None, "glue")]

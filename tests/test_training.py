@@ -9,6 +9,7 @@ from transformers import AutoModel
 
 import hf_mtqa
 from hf_mtqa import MtqaError
+from hf_mtqa.inference.loading import load_model
 from hf_mtqa.training.hardware import choose_precision, make_accelerator
 from hf_mtqa.training.recipe_files import load_recipe
 from hf_mtqa.training.run import build_trainer, cache_frozen_encoder
@@ -192,9 +193,14 @@ def test_pretraining_hands_over_the_shared_weights(tmp_path):
     quora_only = ["tasks.squad=null", "tasks.quora.match_batches=null", *SHORT]
     hf_mtqa.train("quickstart-dcn", quora_only, output=tmp_path)
     model, saved = trainer_for("quickstart-dcn", "tasks.quora=null", f"model.init={tmp_path}").model, weights(tmp_path)
-    shared = {name: value for name, value in model.state_dict().items() if not name.startswith("heads.")}
+    old_words, words = saved.pop("encoder.vectors.weight"), model.encoder.vectors.weight
+    assert len(words) > len(old_words) and torch.equal(words[: len(old_words)], old_words)  # SQuAD's words join
+    shared = {name: value for name, value in model.state_dict().items() if not name.startswith(("heads.", "encoder."))}
     assert_close(shared, {name: value for name, value in saved.items() if not name.startswith("heads.")})
     assert list(model.heads) == ["squad"]
+    hf_mtqa.train("quickstart-dcn", ["tasks.quora=null", f"model.init={tmp_path}", *SHORT], output=tmp_path / "next")
+    loaded, tokenizer = load_model(str(tmp_path / "next"))
+    assert (loaded.encoder.vectors.num_embeddings, tokenizer.tokenize("Oslo flu")) == (len(words), ["oslo", "flu"])
 
 
 def test_a_users_own_head_starts_from_one_like_it(amtn_run):

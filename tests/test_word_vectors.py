@@ -96,3 +96,14 @@ def test_a_checkpoint_carries_its_vectors_and_amtn_projects_them(tmp_path):
     assert states.last_hidden_state[0].tolist() == [[5, 6], [1, 2], [0, 0]]
     assert model.projection.weight.shape == (8, 2)
     assert list(results["unknown_words"]) == ["case", "split"]
+
+
+def test_a_damaged_or_ambiguous_archive_is_named(tmp_path):
+    (tmp_path / "cut.txt.gz").write_bytes(gzip.compress(GLOVE)[:-12])
+    with pytest.raises(MtqaError, match="may be cut short"):
+        read_vectors(tmp_path / "cut.txt.gz")
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("50d.txt", GLOVE)
+        archive.writestr("100d.txt", GLOVE)
+    with pytest.raises(MtqaError, match="holds 2 files"):
+        read_vectors(tmp_path / "two.zip")

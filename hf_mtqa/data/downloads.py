@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import http.client
 import shutil
+import tarfile
 import urllib.request
 import zipfile
 from collections.abc import Callable
@@ -17,11 +18,31 @@ from ..errors import MtqaError, unknown
 from ..files import atomic
 
 
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _sha256_of_xml_members(path: Path) -> str:
+    """GitHub packs an archive on request, so its own bytes may change while its files do not."""
+    digests = {}
+    try:
+        with tarfile.open(path) as archive:
+            for member in archive:
+                if member.name.endswith(".xml") and (file := archive.extractfile(member)):
+                    digests[member.name.partition("/")[2]] = hashlib.sha256(file.read()).hexdigest()
+    except (tarfile.TarError, EOFError):
+        return _sha256(path)
+    return hashlib.sha256("".join(f"{digests[name]} {name}\n" for name in sorted(digests)).encode()).hexdigest()
+
+
 class Download(NamedTuple):
     url: str
-    sha256: str
+    sha256: str | None  # None where the URL alone, which names a commit, pins the file
     folder: str
     derived: tuple[str, Callable[[Path, Path], None]] | None = None  # a file that the recipes read, made from this one
+    name: str | None = None  # by default the URL's last part
+    digest: Callable[[Path], str] = _sha256
 
 
 def _gzip(source: Path, target: Path) -> None:
@@ -71,6 +92,7 @@ _MEDIQA_FILES = {
         ("RQE_validationSet_ground_truth.txt", "6e98412c87252317bc424074fa181d86197699b3963b1c5003cd97ddeadbcb59"),
     ],
 }
+_MEQSUM = "https://raw.githubusercontent.com/abachaa/MeQSum/9815e4e41332d968cfdff0073b1de4e318b88091"
 _SQUAD = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 _GLOVE = "https://nlp.stanford.edu/data"
 
@@ -80,6 +102,16 @@ DOWNLOADS = {
         for folder, files in _MEDIQA_FILES.items()
         for name, sha256 in files
     ],
+    "medquad": [
+        Download(
+            "https://github.com/abachaa/MedQuAD/archive/577bd37b96c02d1833b2c9eed2de9f96964e96cb.tar.gz",
+            "67e85815b2dbd5c8e6525400463910b2a05f0aa5db7aa625de73637feb338d5e",
+            "medquad",
+            name="MedQuAD.tar.gz",
+            digest=_sha256_of_xml_members,
+        )
+    ],
+    "meqsum": [Download(f"{_MEQSUM}/MeQSum_ACL2019_BenAbacha_Demner-Fushman.xlsx", None, "meqsum")],
     "squad": [
         Download(
             f"{_SQUAD}/dev-v1.1.json", "95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9", "squad"
@@ -109,12 +141,7 @@ DOWNLOADS = {
 }
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _fetch(url: str, sha256: str, target: Path) -> None:
+def _fetch(url: str, entry: Download, target: Path) -> None:
     with atomic(target) as scratch:
         try:
             with urllib.request.urlopen(url, timeout=60) as response, scratch.open("wb") as file:
@@ -123,8 +150,8 @@ def _fetch(url: str, sha256: str, target: Path) -> None:
                     shutil.copyfileobj(body, file)
         except (OSError, ValueError, http.client.HTTPException) as error:
             raise MtqaError(f"Cannot download {url}: {error}") from error
-        if (found := _sha256(scratch)) != sha256:
-            raise MtqaError(f"{url} has the SHA-256 {found}, not {sha256}. It was not kept.")
+        if entry.sha256 and (found := entry.digest(scratch)) != entry.sha256:
+            raise MtqaError(f"{url} has the SHA-256 {found}, not {entry.sha256}. It was not kept.")
 
 
 def download(name: str, directory: Path, mirror: str | None = None) -> list[Path]:
@@ -132,14 +159,14 @@ def download(name: str, directory: Path, mirror: str | None = None) -> list[Path
     if name not in DOWNLOADS:
         raise unknown("data set", name, DOWNLOADS)
     paths = []
-    for url, sha256, folder, derived in DOWNLOADS[name]:
-        path = directory / folder / url.rpartition("/")[2]
+    for entry in DOWNLOADS[name]:
+        path = directory / entry.folder / (entry.name or entry.url.rpartition("/")[2])
         if not path.exists():
-            _fetch(f"{mirror.rstrip('/')}/{path.name}" if mirror else url, sha256, path)
-        elif _sha256(path) != sha256:
+            _fetch(f"{mirror.rstrip('/')}/{path.name}" if mirror else entry.url, entry, path)
+        elif entry.sha256 and entry.digest(path) != entry.sha256:
             raise MtqaError(f"{path} differs from the published file. Move it away to download that.")
         paths.append(path)
-        if derived:
+        if derived := entry.derived:
             paths.append(path.with_name(derived[0]))
             if not paths[-1].exists():
                 with atomic(paths[-1]) as scratch:

@@ -6,6 +6,7 @@ from ..errors import MtqaError
 from .examples import Pair
 
 _BINARY = dict.fromkeys(("0", "false", "no", "n", "f"), 0) | dict.fromkeys(("1", "true", "yes", "y", "t"), 1)
+_MOST_INFERRED = 50  # more suggests that the column does not hold labels
 
 
 def _spelling(label: str) -> str:
@@ -30,7 +31,10 @@ def label_index(pair: Pair, labels: Sequence[str]) -> int:
     if spelling.isdecimal() and int(spelling) < len(labels) and not any(name.isdigit() for name in names):
         return int(spelling)
     also = ", yes or no" if len(labels) == 2 else ""
-    raise MtqaError(f"{pair.where or pair.id}: the label {pair.label!r} is not one of {list(labels)}{also}.")
+    raise MtqaError(
+        f"{pair.where or pair.id}: the label {pair.label!r} is not one of {list(labels)}{also}. "
+        "A source's label_map renames labels."
+    )
 
 
 def infer_labels(pairs: Iterable[Pair], key: str) -> tuple[str, ...]:
@@ -40,6 +44,8 @@ def infer_labels(pairs: Iterable[Pair], key: str) -> tuple[str, ...]:
         return "no", "yes"
     if all(spelling.isdecimal() for spelling in found) and len(found) > 1:
         return tuple(sorted(found, key=int))
+    if 2 < len(found) <= _MOST_INFERRED and not found.keys() & _BINARY.keys():
+        return tuple(sorted(found.values()))
     raise MtqaError(
         f"The data has the labels {sorted(found.values())!s:.200}. "
         f"List the classes in {key}; of two, the positive last."

@@ -1,5 +1,6 @@
 """Where examples come from."""
 
+import codecs
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -27,6 +28,7 @@ class Source(Settings):
     reader: str | None = None
     options: dict[str, Any] = {}
     columns: dict[str, str] = {}
+    label_map: dict[str, str] = {}
     sheet: str | None = None
     encoding: str | None = None
     limit: PositiveInt | None = None
@@ -41,6 +43,10 @@ class Source(Settings):
             raise MtqaError("Give either path or dataset.")
         if self.part and self.part[0] >= self.part[1]:
             raise MtqaError(f"part must run from a lower to a higher share, such as [0, 0.2], not {list(self.part)}.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError as error:
+            raise MtqaError(f"{error}.") from None
         known = dict.fromkeys(COLUMNS["pair"] + COLUMNS["span"])
         for column in self.columns:
             if column not in known:

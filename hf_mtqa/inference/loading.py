@@ -50,6 +50,8 @@ def locate(name: str) -> str:
 
 def load_config(name: str) -> Any:
     name = locate(name)
+    if Path(name).is_file():
+        raise MtqaError(f"{name} is a file, but a model is a folder. Word vectors go in model.vectors.path.")
     if Path(name).exists() and not (Path(name) / "config.json").is_file():
         raise MtqaError(f"{name} is not a model: it has no config.json. If its run was cut short, use --resume.")
     with loading(name):

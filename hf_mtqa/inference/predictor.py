@@ -9,6 +9,7 @@ import torch
 from torch import distributed
 
 from ..data.examples import Example
+from ..errors import MtqaError
 from ..metrics.tally import Tally
 from ..tasks.base import Prediction, Task
 from ..tasks.calibration import Goal
@@ -24,6 +25,8 @@ class Predictor:
     """Streams predictions in input order. With `shared`, the processes of a distributed run split the batches."""
 
     def __init__(self, model: Any, task: Task, token_budget: int | None = None, shared: bool = False) -> None:
+        if token_budget is not None and token_budget < 1:
+            raise MtqaError(f"The token budget must be positive, not {token_budget}.")
         self.model, self.task = model, task
         self.token_budget = token_budget or TOKEN_BUDGET.get(model.device.type, TOKEN_BUDGET["other"])
         if token_budget is None and task.encoder.apart and model.device.type == "cpu":

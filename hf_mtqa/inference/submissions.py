@@ -39,7 +39,9 @@ def _mediqa_rows(task: Task, pairs: Sequence[Any], predictions: Sequence[Predict
     for members in answer_lists(pairs):
         for index in sorted(members, key=lambda index: -predictions[index]["score"]):
             if pairs[index].group is None:
-                raise MtqaError(f"{pairs[index].where}: the MEDIQA format needs a question id. Add a group column.")
+                raise MtqaError(
+                    f"{pairs[index].where}: an answer needs its question's id (group). Is this the right head?"
+                )
             yield pairs[index].group, pairs[index].id, labels[index]
 
 

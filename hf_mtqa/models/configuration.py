@@ -75,6 +75,8 @@ class MultiTaskConfig(PreTrainedConfig):
         names = [head.name for head in self.all_heads()]
         if len(set(names)) < len(names):
             raise MtqaError(f"Head names must differ: {names}.")
+        if self.active_head is not None and self.active_head not in names:
+            raise unknown("active_head", self.active_head, names)
 
     def require(self, condition: bool, field: str, expected: str) -> None:
         if not condition:

@@ -28,6 +28,7 @@ class MultiTaskOutput(ModelOutput):
     end_logits: Tensor | None = None
     pooler_output: Tensor | None = None
     last_hidden_state: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
     attentions: tuple[Tensor, ...] | None = None
     pointers: Tensor | None = None
 
@@ -38,6 +39,7 @@ class MultiTaskModel(PreTrainedModel):
     config: MultiTaskConfig
     feature_size: int
     _supports_sdpa = True
+    supports_gradient_checkpointing = True  # in the encoder
     accepts_loss_kwargs = False  # or Trainer would not divide the loss by its accumulation steps
 
     def __init__(self, config: MultiTaskConfig) -> None:
@@ -105,12 +107,15 @@ class MultiTaskModel(PreTrainedModel):
         attention_mask: Tensor | None = None,
         labels: Tensor | None = None,
         head: str | None = None,
+        output_hidden_states: bool | None = None,
         **inputs: Any,
     ) -> MultiTaskOutput:
-        """`forward` for any head, whichever view the model was loaded as."""
+        """`forward` for any head, whichever view the model was loaded as. `hidden_states` has only the last."""
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         given = {name: value for name, value in inputs.items() if value is not None}
         output = self.run_head(self.config.get_head(head), input_ids, attention_mask, **given)
+        if output_hidden_states:
+            output = replace(output, hidden_states=(output["last_hidden_state"],))
         if labels is None:
             return output
         if output.logits is None:

@@ -54,7 +54,9 @@ class SequenceClassificationView(MultiTaskModel):
                 loss = nn.functional.binary_cross_entropy_with_logits(
                     logits.float().flatten(), labels.float().flatten()
                 )
-        return SequenceClassifierOutput(loss=loss, logits=logits, attentions=output.attentions)
+        return SequenceClassifierOutput(
+            loss=loss, logits=logits, hidden_states=output.hidden_states, attentions=output.attentions
+        )
 
 
 class QuestionAnsweringView(MultiTaskModel):
@@ -81,6 +83,7 @@ class QuestionAnsweringView(MultiTaskModel):
             loss=output.loss,
             start_logits=output.start_logits,
             end_logits=output.end_logits,
+            hidden_states=output.hidden_states,
             attentions=output.attentions,
         )
 

@@ -34,10 +34,14 @@ for _name, _class in PIPELINES.items():
 
 
 def pipeline(task: str, model: str | os.PathLike | None = None, **options: Any) -> StreamingPipeline:
-    """Like `transformers.pipeline`, but `model` may also be an ONNX export. `options` include `head` and `device`."""
+    """Open a folder, a Hub id, an ONNX export or a zoo name; by default the zoo's model for the task.
+
+    `options` are `device` and the pipeline's own, such as `head`. For a model object, use `transformers.pipeline`.
+    """
     if task not in PIPELINES:
         raise unknown("pipeline", task, PIPELINES)
-    if model is None:
-        raise MtqaError(f"Give the {task} pipeline a model: a folder or a Hub id.")
+    if not isinstance(model, str | os.PathLike | None) or "tokenizer" in options:
+        raise MtqaError("hf_mtqa.pipeline takes a model's name or folder. Give objects to transformers.pipeline.")
+    model = PIPELINES[task].default_model if model is None else model
     loaded, tokenizer = load_model(os.fspath(model))
     return PIPELINES[task](model=loaded, tokenizer=tokenizer, task=task, **options)

@@ -3,7 +3,8 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, repeat
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,6 +24,10 @@ class TruncationWarning(UserWarning):
     """Some text was longer than the model's limit."""
 
 
+def is_many(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
 def fields(value: Any, names: tuple[str, str], where: str) -> tuple[Any, Any]:
     """The two parts of one input, given as a dict or a pair."""
     if isinstance(value, Mapping) and all(name in value for name in names):
@@ -39,10 +44,12 @@ class StreamingPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     kind: ClassVar[str] = "pair"
+    default_model: ClassVar[str] = "amtn-mediqa"
     input_names: ClassVar[tuple[str, str]]
     forced_settings: ClassVar[dict[str, Any]] = {}
     setting_options: ClassVar[dict[str, str]] = {"max_length": "max_length", "threshold": "threshold"}
     """The options of a call that change a setting of the head, with that setting's name."""
+    input_options: ClassVar[tuple[str, ...]] = ()
     output_options: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -51,13 +58,16 @@ class StreamingPipeline(Pipeline):
         self.model.eval()
         self._task(self._forward_params)  # so that a wrong head or setting fails now
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
-        forward = ("head", "token_budget", *self.setting_options)
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
+        stages = self.input_options, ("head", "token_budget", *self.setting_options), self.output_options
+        known = [name for names in stages for name in names]
         for name in options:
-            if name not in (*forward, *self.output_options):
-                raise unknown("option", name, (*forward, *self.output_options))
-        given = {name: value for name, value in options.items() if value is not None}
-        return {}, *({name: given[name] for name in names if name in given} for names in (forward, self.output_options))  # type: ignore[return-value]
+            if name not in known:
+                raise unknown("option", name, known)
+        for name in ("top_k", "token_budget"):
+            if (value := options.get(name)) is not None and not (isinstance(value, Integral) and int(value) > 0):
+                raise MtqaError(f"{name} must be a whole number from 1, not {value!r}.")
+        return tuple({name: options[name] for name in names if options.get(name) is not None} for names in stages)
 
     def suitability(self, head: Head) -> Any:
         """Unless one is named, the first head of the right kind with the highest value answers."""
@@ -69,7 +79,7 @@ class StreamingPipeline(Pipeline):
         if not fitting:
             raise MtqaError(f"This model has no {self.kind} head, only {', '.join(head.name for head in heads)}.")
         if name is not None and name not in fitting:
-            raise unknown(f"{self.kind} head", name, fitting)
+            raise MtqaError(f"This model has no {self.kind} head {name!r}. Known: {', '.join(fitting)}.")
         active = fitting.get(name or getattr(self.model.config, "active_head", None) or "")
         return active or max(fitting.values(), key=self.suitability)
 
@@ -78,10 +88,14 @@ class StreamingPipeline(Pipeline):
         changes = {setting: options[name] for name, setting in self.setting_options.items() if name in options}
         head = head.model_copy(update={"settings": head.settings | changes | self.forced_settings})
         if (key := repr(head)) not in self._tasks:  # building a task copies the tokenizer, so the last one is kept
-            self._tasks = {key: task_for(head, self.tokenizer, self.model.config)}
+            try:
+                self._tasks = {key: task_for(head, self.tokenizer, self.model.config)}
+            except MtqaError as error:
+                given = ", ".join(f"{name}={options[name]!r}" for name in self.setting_options if name in options)
+                raise MtqaError(f"With {given}: {error}" if given else error) from None
         return self._tasks[key]
 
-    def preprocess(self, value: Any, number: int = 0) -> Sequence[Example]:
+    def preprocess(self, value: Any, number: int = 0, **options: Any) -> Sequence[Example]:
         """The examples that make up one input."""
         raise NotImplementedError
 
@@ -100,23 +114,40 @@ class StreamingPipeline(Pipeline):
     def result(prediction: Prediction, *keys: str) -> dict[str, Any]:
         return {key: prediction[key] for key in keys} | ({"truncated": True} if prediction["truncated"] else {})
 
-    def _stream(self, inputs: Iterable[Any], forward: dict[str, Any], output: dict[str, Any]) -> Iterator[Any]:
-        prepared = (self.preprocess(value, number) for number, value in enumerate(inputs))
+    def _stream(self, inputs: Iterable[Any], reading: dict, forward: dict, output: dict) -> Iterator[Any]:
+        prepared = (self.preprocess(value, number, **reading) for number, value in enumerate(inputs))
         for window in windows(prepared, lambda examples: sum(len(text) for e in examples for text in e.texts)):
             predictions = iter(self._forward([example for examples in window for example in examples], **forward))
             for examples in window:
                 yield self.postprocess(list(islice(predictions, len(examples))), examples, **output)
 
     def from_parts(self, first: Any, second: Any) -> Any:
-        """Turn the two named arguments into one input or a list. A single text pairs with each of the other's."""
-        lists = [list(part) for part in (first, second) if isinstance(part, Iterable) and not isinstance(part, str)]
-        if not lists:
+        """Turn the two arguments into one input or a list. A single text pairs with each of the other's."""
+        firsts, seconds = (list(part) if is_many(part) else None for part in (first, second))
+        if firsts is None and seconds is None:
             return dict(zip(self.input_names, (first, second), strict=True))
-        if len({len(part) for part in lists}) > 1:
-            raise MtqaError(f"There are {len(lists[0])} of {self.input_names[0]}, but {len(lists[1])} of the other.")
-        firsts = [first] * len(lists[0]) if isinstance(first, str) else lists[0]
-        seconds = [second] * len(lists[0]) if isinstance(second, str) else lists[-1]
-        return [dict(zip(self.input_names, both, strict=True)) for both in zip(firsts, seconds, strict=True)]
+        if firsts is not None and seconds is not None and len(firsts) != len(seconds):
+            raise MtqaError(f"There are {len(firsts)} of {self.input_names[0]}, but {len(seconds)} of the other.")
+        return list(
+            zip(
+                repeat(first) if firsts is None else firsts,
+                repeat(second) if seconds is None else seconds,
+                strict=False,
+            )
+        )
+
+    def gather(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        """One input or many, from the arguments of a call. Those that are named leave `options`."""
+        named = self.input_names[len(args) :]
+        if len(args) <= 2 and all(name in options for name in named):
+            return self.from_parts(*args, *(options.pop(name) for name in named))
+        if (
+            len(args) == 1
+            and not options.keys() & set(self.input_names)
+            and (is_many(args[0]) or isinstance(args[0], Mapping))
+        ):
+            return args[0]
+        raise MtqaError(f"Give both {' and '.join(self.input_names)}: as arguments, in a dict, or in many dicts.")
 
     def __call__(
         self, *args: Any, batch_size: int | None = None, num_workers: int | None = None, **options: Any
@@ -125,15 +156,14 @@ class StreamingPipeline(Pipeline):
 
         `batch_size` and `num_workers` are accepted and unused: `token_budget` sizes the batches.
         """
-        parts = [*args, *(options.pop(name) for name in self.input_names if name in options)]
-        if len(parts) not in (1, 2) or (len(parts) == 1 and (not args or isinstance(parts[0], str | None))):
-            raise MtqaError(f"Give both {' and '.join(self.input_names)}: as arguments, in a dict, or in many dicts.")
-        inputs = self.from_parts(*parts) if len(parts) == 2 else parts[0]
-        _, forward, output = self._sanitize_parameters(**options)
-        forward, output = self._forward_params | forward, self._postprocess_params | output
-        if isinstance(inputs, Mapping) or (isinstance(inputs, tuple) and inputs and isinstance(inputs[0], str)):
-            return next(self._stream([inputs], forward, output))
-        results = self._stream(inputs, forward, output)
+        inputs = self.gather(args, options)
+        defaults = self._preprocess_params, self._forward_params, self._postprocess_params
+        stages = [own | given for own, given in zip(defaults, self._sanitize_parameters(**options), strict=True)]
+        if isinstance(inputs, Mapping) or (
+            isinstance(inputs, tuple) and inputs and not isinstance(inputs[0], Mapping | tuple | list)
+        ):
+            return next(self._stream([inputs], *stages))
+        results = self._stream(inputs, *stages)
         return list(results) if isinstance(inputs, list | tuple | np.ndarray) else results
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:

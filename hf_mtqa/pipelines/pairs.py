@@ -17,7 +17,7 @@ class QuestionEntailmentPipeline(StreamingPipeline):
     def suitability(self, head: Head) -> Any:
         return head.task == "pair-classification", not head.settings.get("symmetric")
 
-    def preprocess(self, value: Any, number: int = 0) -> list[Pair]:
+    def preprocess(self, value: Any, number: int = 0, **options: Any) -> list[Pair]:
         where = f"Input {number}"
         return [Pair(str(number), *fields(value, self.input_names, where), where=where)]
 
@@ -28,6 +28,7 @@ class QuestionEntailmentPipeline(StreamingPipeline):
 class DuplicateQuestionsPipeline(QuestionEntailmentPipeline):
     """Do two questions ask the same? Both orders are scored and averaged, so the order does not matter."""
 
+    default_model = "dcn-squad-quora"
     forced_settings = {"symmetric": True}
 
     def suitability(self, head: Head) -> Any:

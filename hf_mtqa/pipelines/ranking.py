@@ -1,42 +1,49 @@
 """The pipeline that ranks a question's candidate answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..data.examples import Pair
 from ..errors import MtqaError
 from ..models.configuration import Head
 from ..tasks.base import Prediction
-from .base import StreamingPipeline, fields
+from .base import StreamingPipeline, fields, is_many
 
 
 class AnswerRankingPipeline(StreamingPipeline):
     """Returns `[{"corpus_id", "score", "label"}]`, best first, for a `question` and its `answers`."""
 
     input_names = ("question", "answers")
+    input_options = ("retriever_order",)
     output_options = ("top_k", "return_documents")
 
     def suitability(self, head: Head) -> Any:
         return head.task == "answer-ranking", len(head.labels) == 2
 
     def from_parts(self, first: Any, second: Any) -> Any:
-        if isinstance(first, str):
+        if not is_many(first):
             return {"question": first, "answers": second}
-        second = list(second)
-        return super().from_parts(first, [second] * len(first) if second and isinstance(second[0], str) else second)
+        first, second = list(first), list(second) if is_many(second) else second
+        shared = not isinstance(second, list) or not all(map(is_many, second))  # one list of answers for all questions
+        return super().from_parts(first, [second] * len(first) if shared else second)
 
-    def preprocess(self, value: Any, number: int = 0) -> list[Pair]:
+    def preprocess(self, value: Any, number: int = 0, **options: Any) -> list[Pair]:
         question, answers = fields(value, self.input_names, f"Input {number}")
-        if isinstance(answers, str) or not isinstance(answers, Iterable):
+        if not is_many(answers):
             raise MtqaError(f"Input {number}: answers must be a list of texts, not {answers!r:.80}.")
         return [
-            Pair(str(index), question, answer, group=str(number), where=f"Input {number}, question and answer {index}")
+            Pair(
+                str(index),
+                question,
+                answer,
+                group=str(number),
+                rank=index + 1 if options.get("retriever_order") else None,
+                where=f"Input {number}, question and answer {index}",
+            )
             for index, answer in enumerate(answers)
         ]
 
     def postprocess(self, predictions: Sequence[Prediction], examples: Sequence[Any] = (), **options: Any) -> Any:
-        if options.get("top_k", 1) < 1:
-            raise MtqaError(f"top_k must be 1 or more, not {options['top_k']}.")
         results = [
             {"corpus_id": index, **self.result(prediction, "score", "label")}
             | ({"text": pair.text_pair} if options.get("return_documents") else {})

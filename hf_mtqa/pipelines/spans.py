@@ -12,6 +12,7 @@ class ExtractiveQaPipeline(StreamingPipeline):
     """Returns `{"score", "start", "end", "answer"}` for a `question` and a `context`, or a list of `top_k`."""
 
     kind = "span"
+    default_model = "dcn-squad-quora"
     input_names = ("question", "context")
     setting_options = {
         "top_k": "top_k",
@@ -23,23 +24,20 @@ class ExtractiveQaPipeline(StreamingPipeline):
         "align_to_words": "whole_words",
     }
 
-    def preprocess(self, value: Any, number: int = 0) -> list[SpanQuestion]:
+    def preprocess(self, value: Any, number: int = 0, **options: Any) -> list[SpanQuestion]:
         where = f"Input {number}"
         return [SpanQuestion(str(number), *fields(value, self.input_names, where), where=where)]
 
     def postprocess(self, predictions: Sequence[Prediction], examples: Sequence[Any] = (), **options: Any) -> Any:
         best, keys = predictions[0], ("score", "start", "end", "answer")
-        if "answers" in best:
+        if len(best.get("answers", ())) > 1:
             return [self.result(best | answer, *keys) for answer in best["answers"]]
         return self.result(best, *keys)
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         """Like the removed pipeline, this unwraps a list of one input, and takes lists of questions in a dict."""
-        if len(args) == 1 and isinstance(args[0], Mapping):
-            args = fields(args[0], self.input_names, "The input")
-        elif len(args) == 1 and isinstance(args[0], list) and len(args[0]) == 1:
-            return super().__call__(*args, **options)[0]
-        parts = [*args, *(options.pop(name) for name in self.input_names if name in options)]
-        if len(parts) == 2 and isinstance(inputs := self.from_parts(*parts), list):
-            return self(inputs, **options)
-        return super().__call__(*parts, **options)
+        inputs = self.gather(args, options)
+        if isinstance(inputs, Mapping):
+            inputs = self.from_parts(*fields(inputs, self.input_names, "The input"))
+        results = super().__call__(inputs, **options)
+        return results[0] if isinstance(inputs, list) and len(inputs) == 1 else results

@@ -21,16 +21,25 @@ def describe_hardware(device: torch.device, processes: int, precision: str) -> s
     return f"{processes} x {name}, {'fp32' if precision == 'no' else precision}".replace(" 1 threads", " 1 thread")
 
 
+def _file_name(path: Path) -> str:
+    return path.parent.name if path.name == "*" else path.name.strip("*")
+
+
 def _data_names(task: Mapping[str, Any], split: str) -> str:
     """File names only: a card should not publish anyone's folders."""
-    names = [source["dataset"] or Path(source["path"]).name for source in task[split]]
+    names = [source["dataset"] or _file_name(Path(source["path"])) for source in task[split]]
     if split == "validation" and (task["holdout"] or not names):
         names.append("held out from training")
-    return ", ".join(names)
+    return ", ".join(dict.fromkeys(names))
 
 
-def render_card(name: str, config: MultiTaskConfig, recipe: Mapping[str, Any], results: Mapping[str, Any]) -> str:
-    """`recipe` and `results` are the contents of a run's recipe.yaml and results.json."""
+def render_card(
+    name: str, config: MultiTaskConfig, recipe: Mapping[str, Any], results: Mapping[str, Any], **sections: str
+) -> str:
+    """`recipe` and `results` are a run's recipe.yaml and results.json.
+
+    `sections` are Markdown for what only a person can know: `comparison`, `retrain`, `data` and `failures`.
+    """
     heads = {head.name: head for head in config.all_heads()}
     rows = [
         {
@@ -46,7 +55,7 @@ def render_card(name: str, config: MultiTaskConfig, recipe: Mapping[str, Any], r
         for metric, interval in scores["intervals"].items()
     ]
     tags = {head: "text-classification" if heads[head].labels else "question-answering" for head in heads}
-    data = ModelCardData(
+    metadata = ModelCardData(
         model_name=name,
         library_name="transformers",
         pipeline_tag=next(iter(tags.values())),
@@ -74,4 +83,11 @@ def render_card(name: str, config: MultiTaskConfig, recipe: Mapping[str, Any], r
         "rows": rows,
         "training": training,
     }
-    return str(ModelCard.from_template(data, template_str=template, recipe=recipe, results=results, **facts)) + "\n"
+    return (
+        str(
+            ModelCard.from_template(
+                metadata, template_str=template, recipe=recipe, results=results, **facts, **sections
+            )
+        )
+        + "\n"
+    )

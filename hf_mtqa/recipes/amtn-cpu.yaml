@@ -8,10 +8,15 @@ model:
 tasks:
   rqe:
     settings: {max_length: 128}
-    repeat: 0.1 # word overlap solves this training set, so more of it teaches only that
+    train:
+      # Word overlap solves this set, so more of it teaches only that.
+      - {path: "{data_dir}/mediqa2019/MEDIQA2019-Task2-RQE-TrainingSet-AMIA2016.xml", part: [0, 0.03]}
+      # The titles of the QA answers are FAQs on the question's own topic, where it does not.
+      - {path: "{data_dir}/mediqa2019/*QA-TrainingSet*", reader: mediqa-titles, drop_overlap: true}
   qa:
     settings: {max_length: 128}
     repeat: 1
+    calibrate: accuracy
 objective:
   options: {weight: 0.05, loss: confusion}
 training:

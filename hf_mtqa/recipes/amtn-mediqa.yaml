@@ -12,7 +12,7 @@ tasks:
     settings: {max_length: 128}
     calibrate: accuracy
     train:
-      - path: "{data_dir}/meqsum/meqsum_no_overlap.csv"
+      - path: &meqsum "{data_dir}/meqsum/*" # the whole set holds many test questions, hence drop_overlap
         reader: meqsum
         part: [0.12, 1]
         drop_overlap: true
@@ -26,7 +26,7 @@ tasks:
         part: [0.3, 1]
         drop_overlap: true
     validation:
-      - {path: "{data_dir}/meqsum/meqsum_no_overlap.csv", reader: meqsum, part: [0, 0.12], hard_pairs: {rounds: 2}}
+      - {path: *meqsum, reader: meqsum, part: [0, 0.12], drop_overlap: true, hard_pairs: {rounds: 2}}
       - {path: "{data_dir}/mediqa2019/MEDIQA2019-Task2-RQE-ValidationSet-AMIA2016.xml", part: [0, 0.3]}
       - {path: *liveqa, reader: mediqa-titles, part: [0, 0.3]}
       - {path: &validation "{data_dir}/mediqa2019/MEDIQA2019-Task3-QA-ValidationSet.xml", reader: mediqa-titles}

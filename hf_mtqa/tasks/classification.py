@@ -1,6 +1,5 @@
 """Classifying a pair of texts: question entailment, duplicate questions, or a user's own labels."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -12,6 +11,7 @@ from scipy.special import expit, softmax
 
 from ..data.examples import Pair
 from ..data.labels import label_index
+from ..data.sentences import first_sentence
 from ..metrics.classification import tally_classes
 from ..metrics.tally import Tally
 from ..registry import TASKS
@@ -19,17 +19,6 @@ from ..settings import Settings
 from .base import Item, Prediction, Task
 from .calibration import Goal, Signals, fit_threshold, fit_weights, log_odds
 from .encoding import Feature, cut_longest
-
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMs)(?<!\bSt)(?<!\bvs)(?<!\bMrs)(?<!\be\.g)(?<!\bi\.e)"
-    r"""\.["')\]]*(?=\s+[^a-z\s])|(?<=\b[A-Z])(?<!\.[A-Z])\.(?=\s+(?:[A-Z][a-z]*\s+[a-z]))|[!?]["')\]]*(?=\s)|[。！？]"""
-)
-
-
-def first_sentence(text: str) -> str:
-    end = _SENTENCE_END.search(text)
-    return text[: end.end()] if end else text
-
 
 FITTED_SETTINGS = (
     "threshold",

@@ -116,13 +116,25 @@ class ExtractiveQa(Task):
         return torch.stack([output.start_logits, output.end_logits], 1).float().cpu().numpy()
 
     def _log_probabilities(self, rows: Sequence[Feature], outputs: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """For each window `[2, 1 + tokens]`: start and end, over "no answer" and the window's own tokens."""
+        """For each window `[2, 1 + tokens]`: start and end, over "no answer" and the window's own tokens.
+
+        A stock model can tell that a window has no answer. DCN cannot, so its windows compete in one softmax,
+        in which a token that two windows hold counts once.
+        """
         windows = []
         for row, logits in zip(rows, outputs, strict=True):
             offset = self.encoder.second_start(row)
-            kept = np.concatenate([logits[:, :1], logits[:, offset : offset + len(row.second)]], 1)
-            windows.append(log_softmax(kept.astype(float), 1))
-        return windows
+            windows.append(
+                np.concatenate([logits[:, :1], logits[:, offset : offset + len(row.second)]], 1, dtype=float)
+            )
+        if not self.encoder.apart:
+            return [log_softmax(window, 1) for window in windows]
+        merged = np.full((2, 1 + len(rows[0].note.passage.ids)), -np.inf)
+        for row, window in zip(rows, windows, strict=True):
+            places = np.r_[0, 1 + row.note.start : 1 + row.note.start + len(row.second)]
+            merged[:, places] = np.maximum(merged[:, places], window)
+        total = np.logaddexp.reduce(merged, 1, keepdims=True)
+        return [window - total for window in windows]
 
     def _best_spans(self, row: Feature, scores: np.ndarray) -> Iterator[tuple[tuple[int, int], float]]:
         """A window's character spans with their log-probabilities, best first."""

@@ -8,14 +8,15 @@ from tokenizers import Encoding
 from ..errors import MtqaError
 
 
-def window_starts(length: int, room: int, overlap: int) -> range:
-    """Windows of `room` tokens that share `overlap` with their neighbour and leave no token out."""
+def window_starts(length: int, room: int, overlap: int) -> list[int]:
+    """Windows of `room` tokens that share at least `overlap` and leave no token out. The last one is full too."""
     if overlap >= room:
         raise MtqaError(
             f"An overlap of {overlap} tokens needs a longer window, but only {room} are left for the context. "
             "Raise the length limit, or lower the overlap or the question's limit."
         )
-    return range(0, max(length - overlap, 1), room - overlap)
+    last = max(length - room, 0)
+    return [*range(0, last, room - overlap), last]
 
 
 @dataclass(frozen=True)

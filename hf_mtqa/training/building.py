@@ -69,6 +69,8 @@ def _encoder_settings(recipe: Recipe, config: Any) -> dict[str, Any]:
 def _word_encoder(recipe: Recipe, data: Mapping[str, Splits]) -> tuple[Any, Any, dict]:
     """The vocabulary comes from the training texts. With no file, the vectors start at random."""
     options = recipe.model.vectors
+    if recipe.model.encoder_settings:
+        raise MtqaError("model.encoder_settings are for a Hub encoder. Word vectors are set up in model.vectors.")
     texts = dict.fromkeys(text for splits in data.values() for example in splits.train for text in example.texts)
     counts = count_words(texts, options.lowercase)
     words, table = sorted(counts), None
@@ -104,6 +106,21 @@ def _new_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
     return Start(model_class.from_encoder(encoder, tokenizer, **settings), tokenizer, rates)
 
 
+def _add_words(model: MultiTaskModel, tokenizer: Any, recipe: Recipe, data: Mapping[str, Splits]) -> Start:
+    """Give a model over word vectors the words of its new data too. Those it has keep their vectors."""
+    encoder, fresh, rates = _word_encoder(recipe, data)
+    table, known, found = model.encoder.vectors.weight.detach(), tokenizer.get_vocab(), fresh.get_vocab()
+    same_case = len({t.backend_tokenizer.normalizer.normalize_str("A") for t in (tokenizer, fresh)}) == 1
+    if table.shape[1] != encoder.config.hidden_size or not same_case:
+        raise MtqaError(f"model.vectors must have the width and the lowercase setting of {recipe.model.init}.")
+    new = sorted(found.keys() - known.keys())
+    rows = torch.cat([table, encoder.vectors.weight.detach()[[found[word] for word in new]]])
+    model.encoder.vectors = torch.nn.Embedding.from_pretrained(rows, freeze=False)
+    model.encoder.config.vocab_size = model.config.get_text_config().vocab_size = len(rows)
+    words = sorted(known, key=known.get)[len(SPECIAL_TOKENS) :] + new
+    return Start(model, build_tokenizer(words, recipe.model.vectors.lowercase), rates)
+
+
 def _continued_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
     """Keep the shared weights. A head starts from its namesake, or else from the first that has its task and size."""
     name = str(recipe.model.init)
@@ -122,7 +139,7 @@ def _continued_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
     for head in heads:
         fitting = [n for n, h in old_heads.items() if (h.task, len(h.labels)) == (head.task, len(head.labels))]
         donors[head.name] = head.name if head.name in fitting else next(iter(fitting), None)
-    saved, weights = old.state_dict(), model.state_dict()
+    saved, weights, untrained = old.state_dict(), model.state_dict(), set()
     for key, tensor in weights.items():
         module, *rest = key.split(".")
         if rest and rest[0] in donors and isinstance(getattr(model, module), torch.nn.ModuleDict):
@@ -131,7 +148,13 @@ def _continued_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
         if source is not None and source.shape != tensor.shape:
             raise MtqaError(f"model.settings change the shape of {key}, so it cannot start from {name}.")
         weights[key] = tensor if source is None else source
+        if source is None:
+            untrained.add(".".join(key.split(".")[:2]))
     model.load_state_dict(weights)
+    if untrained:
+        logger.info("Not in %s, and so starting at random: %s", name, ", ".join(sorted(untrained)))
+    if isinstance(model.encoder, WordVectorsModel) and recipe.model.encoder == WORD_VECTORS:
+        return _add_words(model, tokenizer, recipe, data)
     return Start(model, tokenizer, {})
 
 
@@ -140,6 +163,5 @@ def build_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
         start = (_continued_model if recipe.model.init else _new_model)(recipe, data)
     except StrictDataclassError as error:
         raise MtqaError(f"model.settings: {error.__cause__ or error}") from error
-    heads = start.model.config.all_heads()
-    settle_tokenizer(start.tokenizer, next((head for head in heads if head.labels), heads[0]).settings["max_length"])
+    settle_tokenizer(start.tokenizer, start.model.config.get_head().settings["max_length"])
     return start

@@ -13,6 +13,11 @@ from torch import Tensor
 
 from ..errors import MtqaError
 
+DIVERGED = (
+    "Train into a new folder with a lower training.learning_rate or objective weight, or training.precision=fp32. "
+    "Any checkpoint-N saved so far is whole, and can be its model.init."
+)
+
 logger = logging.getLogger(__name__)
 
 
@@ -46,10 +51,7 @@ class MetricsLog:
         means = {name: total / weight for name, (total, weight) in sorted(self._gathered().items())}
         for name, mean in means.items():
             if not math.isfinite(mean):
-                raise MtqaError(
-                    f"Stopped at step {step}: {name} is not finite. Earlier checkpoints are whole. "
-                    "Lower training.learning_rate or the objective's weight, or set training.precision=fp32."
-                )
+                raise MtqaError(f"Stopped at step {step}: {name} is not finite. {DIVERGED}")
         return means
 
     def write_means(self, step: int, epoch: int) -> dict[str, float]:

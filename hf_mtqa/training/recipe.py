@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from ..data.source import Source
-from ..errors import MtqaError, unknown
+from ..errors import MtqaError
 from ..settings import Settings
 
 RECIPE_VERSION = 1
@@ -27,6 +27,7 @@ def _sources(value: Any) -> list[Any]:
 
 
 Sources = Annotated[list[Source], BeforeValidator(_sources)]
+Label = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -80,7 +81,7 @@ class TeacherRecipe(Settings):
 
 class TaskRecipe(Settings):
     type: str = "pair-classification"
-    labels: tuple[str, ...] | None = None
+    labels: tuple[Label, ...] | None = None
     settings: dict[str, Any] = {}
     train: Sources
     validation: Sources = []
@@ -146,5 +147,7 @@ class Recipe(Settings):
                 raise MtqaError(f"tasks.{name}.train names no data.")
             sized = [other for other in self.tasks if self.tasks[other].match_batches is None]
             if task.match_batches is not None and task.match_batches not in sized:
-                raise unknown(f"task in tasks.{name}.match_batches:", task.match_batches, sized)
+                raise MtqaError(
+                    f"tasks.{name}.match_batches must be null or one of {sized}, not {task.match_batches!r}."
+                )
         return self

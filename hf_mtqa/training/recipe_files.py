@@ -12,6 +12,7 @@ from ..errors import MtqaError, unknown
 from .recipe import RECIPE_VERSION, Recipe
 
 _PACKAGE = Path(__file__).parent.parent
+_PLACES = {"path", "dataset"}  # a source has one or the other
 
 
 def built_in_recipes() -> dict[str, Path]:
@@ -28,11 +29,15 @@ def _parse(text: str, where: object) -> Any:
 
 
 def _merge(base: Any, changes: Any) -> Any:
-    """Mappings merge key by key, and anything else replaces. Choosing another `name` drops the old one's options."""
+    """Mappings merge key by key, also into each of a list of sources. Another `name` drops the old one's options."""
+    if isinstance(base, list) and isinstance(changes, dict) and not changes.keys() & _PLACES:
+        return [_merge({"path": source} if isinstance(source, str) else source, changes) for source in base]
     if not isinstance(base, dict) or not isinstance(changes, dict):
         return changes
     if "options" in base and changes.get("name", base.get("name")) != base.get("name"):
         base = {key: value for key, value in base.items() if key != "options"}
+    if changes.keys() & _PLACES:
+        base = {key: value for key, value in base.items() if key not in _PLACES}
     return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
 
 

@@ -55,7 +55,7 @@ def check_output(path: Path, recipe: Recipe, resume: bool) -> None:
         return
     old, new = (r.model_dump(exclude=_FREE_KEYS) for r in (load_recipe(str(path / "recipe.yaml")), recipe))  # type: ignore[arg-type]
     if changed := list(_differences(old, new)):
-        raise MtqaError(f"{path} was started with another recipe: {'; '.join(changed)}. Use model.init to build on it.")
+        raise MtqaError(f"{path} was started with another recipe: {'; '.join(changed)}. Choose another folder.")
 
 
 @contextmanager

@@ -31,6 +31,15 @@ class Splits:
     overlap: int = 0  # training examples whose question resembles an evaluation question of any task
 
 
+def _located(source: Source, recipe: Recipe) -> list[Source]:
+    """A `*` in a file's name stands for every file that matches."""
+    if source.path is None:
+        return [source]
+    path = resolve_path(source.path, recipe)
+    matches = sorted(p for p in path.parent.glob(path.name) if not p.name.startswith(".")) if "*" in path.name else []
+    return [source.model_copy(update={"path": str(match)}) for match in matches or [path]]
+
+
 def _questions(examples: Sequence[Example]) -> list[str]:
     return [example.texts[0] for example in examples]
 
@@ -49,9 +58,7 @@ def read_splits(recipe: Recipe) -> dict[str, Splits]:
     def read(name: str, split: str, references: Sequence[str] = ()) -> list[Example]:
         task, everything = recipe.tasks[name], []
         kind = TASKS.get(task.type).kind
-        for source in getattr(task, split):
-            if source.path:
-                source = source.model_copy(update={"path": str(resolve_path(source.path, recipe))})
+        for source in (found for given in getattr(task, split) for found in _located(given, recipe)):
             examples: list[Any] = [
                 e for e in read_examples([source], kind) if not source.part or in_part(e, source.part)
             ]
@@ -65,10 +72,12 @@ def read_splits(recipe: Recipe) -> dict[str, Splits]:
             everything += examples
         return everything
 
-    held = {name: (read(name, "validation"), read(name, "test")) for name in recipe.tasks}
-    references = [question for both in held.values() for examples in both for question in _questions(examples)]
+    tests = {name: read(name, "test") for name in recipe.tasks}
+    references = [question for examples in tests.values() for question in _questions(examples)]
+    validations = {name: read(name, "validation", references) for name in recipe.tasks}
+    references += [question for examples in validations.values() for question in _questions(examples)]
     splits = {}
-    for name, (validation, test) in held.items():
+    for name, validation in validations.items():
         task, train = recipe.tasks[name], read(name, "train", references)
         if not train:
             raise MtqaError(f"tasks.{name}.train has no examples left.")
@@ -83,5 +92,5 @@ def read_splits(recipe: Recipe) -> dict[str, Splits]:
                 "`drop_overlap: true` on a source leaves them out.",
                 *(name, overlap, len(train), *next(iter(leaked.items()))),
             )
-        splits[name] = Splits(train, validation, test, overlap)
+        splits[name] = Splits(train, validation, tests[name], overlap)
     return splits

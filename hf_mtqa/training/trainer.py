@@ -16,7 +16,7 @@ from ..errors import MtqaError
 from ..inference.predictor import Predictor
 from ..metrics.tally import values
 from ..tasks.base import Item, Task
-from .log import MetricsLog
+from .log import DIVERGED, MetricsLog
 from .objectives import Batch, Supervised
 from .optimization import assign, build_optimizer, schedule, snapshot, swapped, update_average
 from .plan import Step
@@ -166,7 +166,7 @@ class Trainer:
 
     def state_dict(self) -> dict[str, Any]:
         if not all(parameter.isfinite().all() for parameter in self.parameters.values()):
-            raise MtqaError(f"The weights are not finite at step {self.progress.step}. Lower training.learning_rate.")
+            raise MtqaError(f"The weights are not finite at step {self.progress.step}. {DIVERGED}")
         scaler = self.accelerator.scaler
         return {
             "weights": {name: p.detach() for name, p in [*self.parameters.items(), *self.objective.named_buffers()]},

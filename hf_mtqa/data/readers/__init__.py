@@ -1,10 +1,9 @@
 """A reader turns a `Source` into examples of a kind, `pair` or `span`, and yields a `BadRow` where it cannot."""
 
 import logging
-import lzma
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -52,8 +51,10 @@ def read_rows(source: Source, kind: str) -> Iterator[Example | BadRow]:
                 raise MtqaError(f"{source}: the limit is {MAX_ROWS:,} rows. Split the file.")
             if not isinstance(row, BadRow) and isinstance(row, Pair) != (kind == "pair"):
                 raise MtqaError(f"{source} does not hold {kind} examples. Is this the right head?")
+            if isinstance(row, Pair) and row.label in source.label_map:
+                row = replace(row, label=source.label_map[row.label])
             yield row
-    except (EOFError, OSError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (OSError, zipfile.BadZipFile) as error:
         raise MtqaError(f"{source} cannot be read: {error}") from error
     if not count:
         raise MtqaError(f"{source} has no examples.")

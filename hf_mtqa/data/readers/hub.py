@@ -31,6 +31,6 @@ def read_dataset(source: Source, kind: str) -> Iterator[Example | BadRow]:
     columns.require(data.column_names, source)
     label = columns.find(data.column_names).get("label")
     names = getattr(data.features.get(label), "names", None)
-    if names:  # a ClassLabel: its index is the label, and -1 marks a test set's hidden one
-        data = ({**row, label: None if row[label] == -1 else row[label]} for row in data)
+    if names:  # a ClassLabel: data sets order their classes as they like, so only the name is safe; -1 is hidden
+        data = ({**row, label: None if row[label] in (-1, None) else names[row[label]]} for row in data)
     return to_examples(((f"{source}, row {number}", row) for number, row in enumerate(data, 1)), columns)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, repeat
 from typing import Any
 
 from ...errors import MtqaError
@@ -23,7 +24,7 @@ _OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def _key(name: object) -> str:
-    return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
+    return re.sub(r"[\s_-]+", "_", str(name).strip(" \t\r\n\xa0\ufeff").casefold())
 
 
 class Columns:
@@ -99,18 +100,27 @@ def _pair(cells: Mapping[str, Any], number: int) -> dict[str, Any]:
     }
 
 
+def _offset(value: Any) -> int:
+    """An offset that is no number is as wrong as any other: it is reported later, and never blocks prediction."""
+    text = cell_text(value) or ""
+    return int(text) if text.isdecimal() else -1
+
+
 def _answers(cells: Mapping[str, Any], context: str) -> tuple[Answer, ...] | None:
     """Read SQuAD's list of answers, the `datasets` dict of lists, or one `answer` with an optional `answer_start`."""
     answers = cells.get("answers")
     try:
         if isinstance(answers, Mapping):
-            return tuple(Answer(str(t), int(s)) for t, s in zip(answers["text"], answers["answer_start"], strict=True))
+            starts = chain(answers.get("answer_start") or (), repeat(None))
+            return tuple(
+                Answer(str(text), _offset(start)) for text, start in zip(answers["text"], starts, strict=False)
+            )
         if answers is not None:
-            return tuple(Answer(str(answer["text"]), int(answer["answer_start"])) for answer in answers)
-    except (KeyError, TypeError, ValueError):
+            return tuple(Answer(str(answer["text"]), _offset(answer.get("answer_start"))) for answer in answers)
+    except (KeyError, TypeError):
         raise MtqaError(f"answers must give text and answer_start, not {answers!r:.60}.") from None
-    text, start = cell_text(cells.get("answer")), _number(cells, "answer_start", 0)
-    return None if text is None else (Answer(text, context.find(text) if start is None else int(start)),)
+    text, start = cell_text(cells.get("answer")), cell_text(cells.get("answer_start"))
+    return None if text is None else (Answer(text, context.find(text) if start is None else _offset(start)),)
 
 
 def _span_question(cells: Mapping[str, Any], number: int) -> dict[str, Any]:

@@ -7,35 +7,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
 from ...errors import MtqaError
 from ...files import open_bytes
 
 MAX_WHOLE_FILE = 2**30  # bytes, unpacked, of a format that cannot be streamed
 _SAMPLE = 2**22
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[IO[str]]:
     """Open UTF-8, UTF-16 or Windows-1252 text, as its first 4 MB suggest, or text in `encoding`."""
-    if encoding is None:
-        with open_bytes(path) as file:
-            sample = file.read(_SAMPLE)
-        if len(sample) == _SAMPLE:  # end on a whole character, in UTF-16 too
-            sample = sample[: sample.rfind(b" ") // 2 * 2].rstrip(bytes(range(128, 256)))
-        found = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9).best()
-        encoding = found.encoding if found else "utf_8"
-    try:
-        with open_bytes(path) as file:
-            codec = "utf_8_sig" if encoding.replace("-", "_").lower() in ("utf_8", "utf8", "ascii") else encoding
-            yield io.TextIOWrapper(file, codec, newline="")
-    except UnicodeDecodeError as error:
-        raise MtqaError(f"{path} is not {encoding} text throughout. Save it as UTF-8, or name its encoding.") from error
-    except LookupError as error:
-        if type(error) is not LookupError:
-            raise
-        raise MtqaError(f"{path}: {error}.") from error
+    with open_bytes(path) as file:
+        found = chardet.detect(file.read(_SAMPLE), max_bytes=_SAMPLE, include_encodings=_ENCODINGS)["encoding"]
+        file.seek(0)
+        text = io.TextIOWrapper(file, encoding or found or "utf-8", newline="")
+        try:
+            yield text
+        except UnicodeError as error:
+            raise MtqaError(
+                f"{path} is not {text.encoding} text throughout. Save it as UTF-8, or name its encoding."
+            ) from error
 
 
 def check_size(path: Path, size: int) -> None:

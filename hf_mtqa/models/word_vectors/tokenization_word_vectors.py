@@ -7,7 +7,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, pr
 from transformers import PreTrainedTokenizerFast
 
 SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
-# As in the Treebank rules that GloVe was built with: "co-inventor" and "1,500" stay whole, and 's stands alone.
+# As in GloVe's vocabulary, "co-inventor" and "1,500" stay whole, and 's stands alone.
 _WORD = r"'s\b|\w+(?:(?:[-./:=+*|^<>]|(?<=\d),(?=\d))\w+)*|\S"
 
 
