@@ -3,6 +3,8 @@
 import json
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +64,19 @@ def _trace(model: MultiTaskModel, task: Task, path: Path) -> None:
         )
 
 
+@contextmanager
+def _quiet_onnxruntime() -> Iterator[None]:
+    """Its tools log each pattern that does not match, and would give the root logger a handler to do so."""
+    root, disabled, handler = logging.getLogger(), logging.root.manager.disable, logging.NullHandler()
+    root.addHandler(handler)
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(disabled)
+        root.removeHandler(handler)
+
+
 def optimise(path: Path, int8: bool) -> None:
     import onnx
     from onnxruntime import quantization
@@ -69,8 +84,8 @@ def optimise(path: Path, int8: bool) -> None:
 
     options = fusion_options.FusionOptions("bert")
     options.enable_embed_layer_norm = False  # it assumes that the graph has one encoder
-    logging.disable(logging.WARNING)  # each pattern that does not match is logged
-    try:
+    options.enable_shape_inference = False  # it fails on these graphs; a session fuses what needs shapes
+    with _quiet_onnxruntime():
         graph = optimizer.optimize_model(str(path), "bert", optimization_options=options, opt_level=0)
         graph.save_model_to_file(str(path))
         if int8:
@@ -82,8 +97,6 @@ def optimise(path: Path, int8: bool) -> None:
                 reduce_range=True,  # 7-bit weights, as full ones overflow on CPUs without VNNI
                 extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT, "MatMulConstBOnly": True},
             )
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def _largest_difference(model: Any, exported: OnnxModel, task: Task) -> float:
