@@ -19,6 +19,8 @@ import transformers
 from benchmark_cases import CASES, Contender, Setup
 from torch.utils.flop_counter import FlopCounterMode
 
+from hf_mtqa.inference import onednn
+
 _PRODUCT = (2048, 384, 1536)  # the shape of MiniLM's widest layer
 
 
@@ -34,7 +36,10 @@ def product_rates(device: str) -> dict[str, float]:
     """The machine's best GFLOP/s in a matrix product, by library."""
     rows, inner, columns = _PRODUCT
     a, b = torch.randn(rows, inner, device=device), torch.randn(inner, columns, device=device)
-    products = {"torch": lambda: a @ b} | ({"NumPy": lambda: a.numpy() @ b.numpy()} if device == "cpu" else {})
+    products = {"torch": lambda: a @ b}
+    if device == "cpu" and torch.backends.mkldnn.is_available():
+        weight = b.T.contiguous()
+        products["oneDNN"] = lambda: torch.ops.mkldnn._linear_pointwise(a, weight, None, "none", [], "")
     best = {name: min(timed(product, device) for _ in range(30)) for name, product in products.items()}
     return {name: 2 * rows * inner * columns / seconds / 1e9 for name, seconds in best.items()}
 
@@ -59,22 +64,25 @@ def serve(connection: Connection, case: str, name: str, setup: Setup) -> None:
     gpu = setup.device == "cuda"
     peak = torch.cuda.max_memory_allocated() if gpu else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     latency = statistics.median(timed(contender.one, setup.device) for _ in range(21)) if contender.one else None
+    onednn.ENABLED = False  # the counter does not know its operator
     flops = count_flops(contender.run) if contender.counted else None
     connection.send((peak, latency, flops, contender.note()))
 
 
 def run_case(case: str, setup: Setup, repeats: int, limit: float) -> None:
     """The first contender is the baseline. They take turns, so a slow spell of the machine hits them all."""
-    context, pipes, items = multiprocessing.get_context("spawn"), {}, {}
+    context, processes, pipes, items = multiprocessing.get_context("spawn"), {}, {}, {}
     for name in CASES[case]:
         if setup.device == "cpu" or "onnx" not in name.lower():
             pipes[name], theirs = context.Pipe()
-            context.Process(target=serve, args=(theirs, case, name, setup), daemon=True).start()
+            processes[name] = context.Process(target=serve, args=(theirs, case, name, setup), daemon=True)
+            processes[name].start()
             theirs.close()
             items[name] = pipes[name].recv()
     rates: dict[str, list[float]] = {name: [] for name in pipes}
     for _ in range(repeats + 1):  # the first turn warms up
         for name, pipe in pipes.items():
+            time.sleep(0.3)  # until the last contender's threads have stopped spinning
             pipe.send(True)
             rates[name].append(items[name] / pipe.recv())
 
@@ -84,6 +92,8 @@ def run_case(case: str, setup: Setup, repeats: int, limit: float) -> None:
     for name, pipe in pipes.items():
         pipe.send(False)
         peak, latency, flops, note = pipe.recv()
+        processes[name].kill()  # its slow shutdown would disturb the next one's latency
+        processes[name].join()
         rate = statistics.median(rates[name][1:])
         ratios = [own / other for own, other in zip(rates[name][1:], baseline, strict=True)]
         cells = [
@@ -116,7 +126,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         setup = Setup(args.data_dir, args.device, args.amtn, args.dcn, Path(scratch))
         for case in args.only:
-            run_case(case, setup, args.repeats, rates["torch"])
+            run_case(case, setup, args.repeats, max(rates.values()))
 
 
 if __name__ == "__main__":

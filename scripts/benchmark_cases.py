@@ -22,6 +22,7 @@ import hf_mtqa
 from hf_mtqa.data.readers import read_examples
 from hf_mtqa.data.sentences import first_sentence
 from hf_mtqa.data.source import Source
+from hf_mtqa.inference import onednn
 from hf_mtqa.inference.loading import load_model
 from hf_mtqa.metrics import squad_metrics
 from hf_mtqa.training.hardware import make_accelerator
@@ -125,9 +126,9 @@ def amtn(name: str, int8: bool, setup: Setup) -> Contender:
 
 
 def _squad_sample(setup: Setup) -> list[Any]:
-    """Every 40th paragraph of SQuAD dev with all its questions, so that questions share passages as in the whole."""
+    """Every 60th paragraph of SQuAD dev with all its questions, so that questions share passages as in the whole."""
     examples = setup.read("squad/dev-v1.1.json", "span")
-    kept = set(list(dict.fromkeys(example.context for example in examples))[::40])
+    kept = set(list(dict.fromkeys(example.context for example in examples))[::60])
     return [example for example in examples if example.context in kept]
 
 
@@ -138,6 +139,7 @@ def extractive(model: str, int8: bool, setup: Setup) -> Contender:
     pipe = hf_mtqa.pipeline("extractive-qa", setup.exported(name) if int8 else name, device=setup.device)
     inputs, answers = [example.texts for example in examples], list[str]()
     if model != "dcn":
+        onednn.ENABLED = False  # stock torch
         budgets = (1, 512, 1024, 2048, 4096) if setup.device == "cpu" else (4096, 16384, 65536)
         options["token_budget"] = fastest(lambda budget: pipe(inputs[::8], token_budget=budget), budgets)
 
@@ -218,7 +220,12 @@ def cross_encoder_training(setup: Setup) -> Contender:
 
 def amtn_training(objective: str, setup: Setup) -> Contender:
     """Like the peer: batches of 8, every layer trained, and the encoder's own dropout."""
-    overrides = [f"objective={objective}", "model.freeze=[]", "model.encoder_settings.attention_probs_dropout_prob=0.1"]
+    overrides = [
+        f"objective={objective}",
+        "model.freeze=[]",
+        "tasks.qa.calibrate=null",
+        "model.encoder_settings.attention_probs_dropout_prob=0.1",
+    ]
     for task, pairs in _training_pairs(setup).items():
         path = setup.scratch / f"{task}.jsonl"
         path.write_text(

@@ -29,11 +29,12 @@ CARDS = Path(__file__).parent.parent / "model_cards"
 
 
 def measure(folder: Path, recipe: Recipe) -> dict[str, dict[str, Any]]:
+    """The run's validation figures are dropped: they are not those of the packed weights."""
     model, tokenizer = load_model(str(folder))
     results: dict[str, dict[str, Any]] = {"validation": {}, "test": {}, "test_without_rank": {}}
     for name, splits in read_splits(recipe).items():
         predictor = Predictor(model, task_for(model.config.get_head(name), tokenizer, model.config))
-        sets: dict[str, list[Any]] = {"validation": splits.validation, "test": splits.test}
+        sets: dict[str, list[Any]] = {"test": splits.test}
         if model.config.get_head(name).settings.get("calibration_with_rank"):
             sets["test_without_rank"] = [replace(pair, rank=None) for pair in sets["test"]]
         for split, examples in sets.items():

@@ -1,13 +1,13 @@
-"""Train a small AMTN on the bundled sample, load it again, and print some predictions."""
+"""Train a small AMTN on the bundled sample, load it again and predict; then predict with the zoo."""
 
 import tempfile
 
-from transformers import AutoModel, pipeline
+from transformers import AutoModel, logging, pipeline
 
 import hf_mtqa
 
 
-def main() -> None:
+def show_training() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for head, scores in hf_mtqa.train("quickstart", output=folder)["validation"].items():
             print(f"{head}: accuracy {scores['accuracy']:.2f} on {scores['examples']} held-out examples")
@@ -27,5 +27,22 @@ def main() -> None:
             print(f"  {result['score']:.2f}  {result['label']:<13} {answers[result['corpus_id']]}")
 
 
+def show_zoo() -> None:
+    message = "My son was told last week that he has asthma. Is there anything we can give him for it?"
+    faqs = ["How is asthma treated?", "Is asthma inherited?"]
+    print(f"\nThe zoo's models, with no training:\n\n{message}")
+    for faq, result in zip(faqs, hf_mtqa.pipeline("question-entailment")(message, faqs), strict=True):
+        print(f"  {result['score']:.2f}  {result['label']:<13} {faq}")
+
+    question, context = "What causes gout?", "Gout is a form of arthritis. It is caused by a build-up of uric acid."
+    result = hf_mtqa.pipeline("extractive-qa")(question, context)
+    print(f"\n{question}\n  {result['score']:.2f}  {result['answer']}")
+
+
 if __name__ == "__main__":
-    main()
+    logging.disable_progress_bar()
+    show_training()
+    try:
+        show_zoo()
+    except hf_mtqa.MtqaError as error:  # the zoo's encoders come from the Hub
+        print(error)

@@ -41,7 +41,7 @@ def test_titles(answer, title):
 
 @pytest.mark.parametrize(("max_windows", "cut"), [(9, False), (2, True)])
 def test_windows_follow_the_opening_behind_the_title(ranking, max_windows, cut):
-    task = ranking(max_length=16, title=True, max_windows=max_windows)
+    task = ranking(max_length=16, title=True, train_on_titles=True, max_windows=max_windows)
     pair = Pair("", "what is flu", "gout: " + "rest " * 30 + "virus", "1")
     (rows,) = task.featurize([pair])
     opening, *later, title = [task.encoder.backend.decode(row.second.tolist()).split() for row in rows]

@@ -3,6 +3,7 @@ import random
 
 import datasets
 import pytest
+import torch
 import transformers
 from helpers import SAMPLES, SHORT, json_lines, make_model, make_task, tokenize
 
@@ -42,6 +43,16 @@ def test_an_endless_generator_is_read_a_window_at_a_time(entails):
     counter = itertools.count()
     assert next(entails(INPUTS[0] for _ in counter))["label"] == entails(INPUTS[0])["label"]
     assert next(counter) == WINDOW_SIZE + 1
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("run", ["amtn_run", "dcn_run"])
+def test_onednn_gives_the_plain_results(request, monkeypatch, run):
+    pipe, scores = hf_mtqa.pipeline("question-entailment", request.getfixturevalue(run)), {}
+    for enabled in (True, False):
+        monkeypatch.setattr("hf_mtqa.inference.onednn.ENABLED", enabled)
+        scores[enabled] = [result["score"] for result in pipe(INPUTS)]
+    assert scores[True] == pytest.approx(scores[False], abs=1e-5)
 
 
 def test_ranking(ranker):

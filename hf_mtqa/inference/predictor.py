@@ -16,6 +16,7 @@ from ..tasks.calibration import Goal
 from ..tasks.classification import PairClassification
 from ..tasks.encoding import Feature
 from .batching import token_batches, windows
+from .onednn import fast_linear_layers
 
 # On a CPU a batch should stay in cache; a GPU wants work to fill it.
 TOKEN_BUDGET = {"cpu": 1024, "other": 32768}
@@ -46,7 +47,9 @@ class Predictor:
     def _forward(self, features: Sequence[Feature]) -> np.ndarray:
         inputs = {name: tensor.to(self.model.device) for name, tensor in self.task.encoder.collate(features).items()}
         ours = hasattr(self.model, "run")
-        return self.task.unbatch(self.model.run(head=self.task.head.name, **inputs) if ours else self.model(**inputs))
+        with fast_linear_layers(self.model.device):
+            output = self.model.run(head=self.task.head.name, **inputs) if ours else self.model(**inputs)
+        return self.task.unbatch(output)
 
     def run(self, features: Sequence[Sequence[Feature]]) -> list[list[np.ndarray]]:
         """The model's output for each row of each example."""
@@ -73,11 +76,13 @@ class Predictor:
         for _, predictions in self.predict_windows(examples):
             yield from predictions
 
-    def calibrate(self, examples: Sequence[Any], goal: Goal) -> dict[str, Any]:
-        """Fit a two-label task to labelled examples, and return the settings that changed."""
+    def calibrate(self, examples: Sequence[Any], goal: Goal) -> tuple[dict[str, Any], Tally]:
+        """Fit a two-label task to labelled examples. Returns the settings that changed, and the fitted scores."""
         assert isinstance(self.task, PairClassification)
         features = self.task.featurize(examples)
-        return self.task.calibrate(examples, features, self.run(features), goal)
+        outputs = self.run(features)
+        fitted = self.task.calibrate(examples, features, outputs, goal)
+        return fitted, self.task.tally(examples, self.task.decode(examples, features, outputs))
 
     def evaluate(self, examples: Sequence[Example]) -> Tally:
         return self.task.tally(examples, list(self.predict(examples)))

@@ -34,7 +34,7 @@ tasks:
   qa:
     type: answer-ranking
     labels: [incorrect, correct]
-    settings: {max_length: 128, graded: true, ranking_loss: 0.5, title: true, list_signals: true}
+    settings: {max_length: 128, graded: true, ranking_loss: 0.5, train_on_titles: true, list_signals: true}
     calibrate: accuracy
     batch_size: 2
     repeat: 1.5

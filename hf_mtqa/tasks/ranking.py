@@ -29,6 +29,7 @@ _LIST_ROWS = 10  # a longer list is trained in pieces
 class RankingSettings(PairSettings):
     symmetric: Literal[False] = False
     ranking_loss: NonNegativeFloat = 0
+    train_on_titles: bool = False
     title: bool = False
     max_windows: PositiveInt = 1
     list_signals: bool = False
@@ -58,33 +59,36 @@ class AnswerRanking(PairClassification):
         return example.group, example.text
 
     def featurize(self, examples: Sequence[Pair]) -> list[list[Feature]]:
-        """An answer's opening and, where the settings ask, its later windows behind the title, and the title."""
-        features, settings = super().featurize(examples), self.settings
-        if not settings.title and settings.max_windows == 1:
+        return self._views(examples, self.settings.title, self.settings.max_windows)
+
+    def _views(self, examples: Sequence[Pair], with_title: bool, max_windows: int) -> list[list[Feature]]:
+        """An answer's opening, its later windows behind the title, and the title alone."""
+        features = super().featurize(examples)
+        if not with_title and max_windows == 1:
             return features
         answers = [self._second_text(pair) for pair in examples]
         titles = [split_title(answer)[0] or "" for answer in answers]
-        ids = self.encoder.ids([*titles, *(answers if settings.max_windows > 1 else ())])
+        ids = self.encoder.ids([*titles, *(answers if max_windows > 1 else ())])
         questions = self.encoder.ids(pair.text for pair in examples)
         for rows, pair, answer, title in zip(features, examples, answers, titles, strict=True):
             question, opening = rows[0].first, rows[0].second
             lead = ids[title][: len(opening) // 2]
-            if settings.max_windows > 1 and len(opening):
+            if max_windows > 1 and len(opening):
                 rest, size = ids[answer][len(opening) :], len(opening) - len(lead)
                 pieces = [rest[start : start + size] for start in range(0, len(rest), size)]
-                cut = len(pieces) >= settings.max_windows or len(question) < len(questions[pair.text])
+                cut = len(pieces) >= max_windows or len(question) < len(questions[pair.text])
                 rows[0] = replace(rows[0], note=Note(cut))
-                later = [np.concatenate([lead, piece]) for piece in pieces[: settings.max_windows - 1]]
+                later = [np.concatenate([lead, piece]) for piece in pieces[: max_windows - 1]]
                 rows += [Feature(question, window, note=Note(cut, "window")) for window in later]
-            if settings.title and title:
+            if with_title and title:
                 rows.append(Feature(question, ids[title][: len(opening)], note=Note(False, "title")))
         return features
 
     def training_items(self, examples: Sequence[Pair]) -> list[Item]:
         """Later windows are not trained on: few of a correct answer's are correct. A ranking loss takes whole lists."""
         answers = [
-            [replace(row, target=self.target(pair)) for row in rows if row.note.view != "window"]
-            for pair, rows in zip(examples, self.featurize(examples), strict=True)
+            [replace(row, target=self.target(pair)) for row in rows]
+            for pair, rows in zip(examples, self._views(examples, self.settings.train_on_titles, 1), strict=True)
         ]
         if not self.settings.ranking_loss:
             return [[row] for rows in answers for row in rows]

@@ -103,11 +103,14 @@ def _finish(trainer: Trainer, splits: Mapping[str, Splits]) -> dict[str, dict[st
     model.encoder_cache = None
     for index, (name, entry) in enumerate(trainer.data.items()):
         predictor = Predictor(model, entry.task, shared=True)
+        tallies = {}
         if (goal := trainer.recipe.tasks[name].calibrate) is not None:
-            model.config.heads[index]["settings"] |= predictor.calibrate(entry.validation, goal)
+            fitted, tallies["validation"] = predictor.calibrate(entry.validation, goal)
+            model.config.heads[index]["settings"] |= fitted
         for split in ("validation", "test") if trainer.training.score_test else ("validation",):
             if examples := getattr(splits[name], split):
-                results[split][name] = summarise(predictor.evaluate(examples)) | {"examples": len(examples)}
+                tally = tallies.get(split) or predictor.evaluate(examples)
+                results[split][name] = summarise(tally) | {"examples": len(examples)}
     return results
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ..data.examples import Example
+from ..data.examples import Example, Pair
 from ..data.hard_pairs import add_hard_pairs
 from ..data.overlap import overlapping
 from ..data.readers import read_examples
@@ -41,12 +41,13 @@ def _located(source: Source, recipe: Recipe) -> list[Source]:
 
 
 def _questions(examples: Sequence[Example]) -> list[str]:
-    return [example.texts[0] for example in examples]
+    """What a leak would repeat: a pair's first text, or a span's context, as its question means little without it."""
+    return [example.text if isinstance(example, Pair) else example.context for example in examples]
 
 
 def _without_overlap(examples: list[Any], references: Sequence[str], source: Source) -> list[Any]:
     leaked = overlapping(_questions(examples), references)
-    kept = [example for example in examples if example.texts[0] not in leaked]
+    kept = [example for example, text in zip(examples, _questions(examples), strict=True) if text not in leaked]
     if leaked:
         logger.info("%s: dropped %d examples that resemble evaluation questions", source, len(examples) - len(kept))
     return kept
