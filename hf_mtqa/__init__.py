@@ -2,6 +2,7 @@
 
 from . import metrics
 from .errors import MtqaError
+from .faq.index import FaqIndex
 from .models.amtn import AmtnConfig, AmtnForSequenceClassification, AmtnModel
 from .models.dcn import DcnConfig, DcnForQuestionAnswering, DcnForSequenceClassification, DcnModel
 from .pipelines import (
@@ -12,6 +13,7 @@ from .pipelines import (
     pipeline,
 )
 from .pipelines.base import TruncationWarning
+from .reporting.attention import draw_attention
 from .training.run import train
 from .version import __version__
 
@@ -26,10 +28,12 @@ __all__ = [
     "DcnModel",
     "DuplicateQuestionsPipeline",
     "ExtractiveQaPipeline",
+    "FaqIndex",
     "MtqaError",
     "QuestionEntailmentPipeline",
     "TruncationWarning",
     "__version__",
+    "draw_attention",
     "metrics",
     "pipeline",
     "train",

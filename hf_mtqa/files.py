@@ -53,7 +53,7 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def atomic(target: Path) -> Iterator[Path]:
+def atomic(target: Path, replace_folder: bool = False) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, and move it to `target` once the block has succeeded."""
     target = target.resolve()
     scratch = target.with_name(f".{target.name}{PARTIAL}")
@@ -65,6 +65,13 @@ def atomic(target: Path) -> Iterator[Path]:
             if path.is_file():
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
-        scratch.replace(target)
+        if replace_folder and target.is_dir():  # no rename replaces a folder that has files
+            old = target.with_name(f".{target.name}.old{PARTIAL}")
+            remove(old)
+            target.rename(old)
+            scratch.rename(target)
+            remove(old)
+        else:
+            scratch.replace(target)
     finally:
         remove(scratch)

@@ -1,4 +1,4 @@
-"""Named models, readers, tasks, samplers and objectives."""
+"""Named models, encoders, readers, tasks, samplers and objectives."""
 
 from collections.abc import Callable
 from importlib.metadata import entry_points
@@ -27,7 +27,10 @@ class Registry:
 
     def get(self, name: str) -> Any:
         if name not in self._entries:
-            for point in entry_points(group=self.group, name=name):
+            points = entry_points(group=self.group, name=name)
+            if len(places := sorted({point.value for point in points})) > 1:
+                raise MtqaError(f"Two plugins offer the {self.kind} {name!r}: {' and '.join(places)}. Uninstall one.")
+            for point in points:
                 try:
                     entry = point.load()
                 except Exception as error:
@@ -43,6 +46,7 @@ class Registry:
 
 
 MODELS = Registry("model")
+ENCODERS = Registry("encoder")
 READERS = Registry("reader")
 TASKS = Registry("task")
 SAMPLERS = Registry("sampler")

@@ -19,6 +19,12 @@ def test_mixed_precision_learns(tmp_path, precision, recipe, head):
     assert results["validation"][head]["accuracy"] > 0.8
 
 
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_uncertainty_weighting_learns_in_mixed_precision(tmp_path, precision):
+    results = hf_mtqa.train("quickstart", ["objective=uncertainty", f"training.precision={precision}"], output=tmp_path)
+    assert results["validation"]["qa"]["accuracy"] > 0.8
+
+
 def test_fp16_unscales_each_optimiser_once():
     norms = []
     for options in (["training.precision=fp32"], ["training.precision=fp16", "training.accumulation=4"]):

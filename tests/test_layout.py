@@ -14,8 +14,8 @@ LEVELS = [
     {"tasks"},
     {"inference"},
     {"publishing"},
-    {"pipelines", "training", "testing"},
-    {"cli", "__init__"},
+    {"pipelines", "training", "testing", "reporting", "faq"},
+    {"cli", "plugins", "__init__"},
     {"__main__"},
 ]
 

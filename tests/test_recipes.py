@@ -7,7 +7,7 @@ import pytest
 
 from hf_mtqa import MtqaError
 from hf_mtqa.data.examples import Pair, SpanQuestion
-from hf_mtqa.data.samplers import alternating, temperature
+from hf_mtqa.data.samplers import alternating, annealed, temperature
 from hf_mtqa.data.splits import hold_out
 from hf_mtqa.registry import Registry
 from hf_mtqa.training.plan import batch_sizes, make_plan
@@ -87,6 +87,8 @@ def test_samplers():
     rng = np.random.default_rng(0)
     assert alternating({"a": 4, "b": 2}, rng, 0) == list("ababaa")
     assert temperature({"a": 9000, "b": 1000}, rng, 0, temperature=2).count("a") == pytest.approx(7500, abs=150)
+    shares = [annealed({"a": 9000, "b": 1000}, rng, progress).count("a") for progress in (0, 0.5, 1)]
+    assert shares == pytest.approx([10_000 / (1 + 9**-power) for power in (1, 0.6, 0.2)], abs=150)
 
 
 @pytest.mark.parametrize(("quora", "size"), [(808_604, 296), (2738 * 5, 5), (2738 * 5 + 1, 6), (3, 1)])

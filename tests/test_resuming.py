@@ -45,12 +45,13 @@ def test_kill_9_then_resume_equals_an_unbroken_run(tmp_path):
     assert not list(broken.glob(".*"))
 
 
-@pytest.mark.parametrize("variant", ["dcn", "lora", "cache"])
+@pytest.mark.parametrize("variant", ["dcn", "lora", "cache", "uncertainty"])
 def test_resuming_from_any_checkpoint_gives_the_same_run(encoders, tmp_path, variant):
     encoder = f"model.encoder={encoders['bert']}"
     recipe, *options = {
         "dcn": ["quickstart-dcn", "training.average_decay=0.9"],
         "lora": ["quickstart", encoder, "model.lora.dropout=0.1", *SMALL],
+        "uncertainty": ["quickstart", "objective=uncertainty", "sampler=annealed"],
         "cache": ["quickstart", encoder, "model.freeze=[encoder]", *SMALL],
     }[variant]
     options += ["training={max_steps: 12, save_every: 5, keep_checkpoints: 9, evaluate_every: 4}"]

@@ -26,3 +26,9 @@ def test_stored_models_predict_as_they_did(cli, command):
 def test_a_stored_recipe_resumes_from_its_stored_state():
     hf_mtqa.train("interrupted/recipe.yaml", output="interrupted", resume=True)
     assert_close(weights("interrupted"), weights("amtn"), atol=1e-4, rtol=0)
+
+
+def test_a_stored_index_answers_as_it_did():
+    expected = json.loads((FIXTURES / "v1/answers.json").read_text())
+    found = hf_mtqa.FaqIndex.load("index").ask("flu")["answers"]
+    assert found == [answer | {"score": pytest.approx(answer["score"], abs=1e-4)} for answer in expected]

@@ -80,6 +80,19 @@ def test_accumulation_gives_the_same_clipped_gradients(recipe, overrides):
     assert_close(gradients[1:], gradients[:1] * 2, atol=1e-8, rtol=1e-3)
 
 
+def test_uncertainty_weights_tend_to_the_inverse_of_each_loss():
+    options = ["objective={name: uncertainty, options: {learning_rate: 0.03}}", "sampler=alternating", NO_DROPOUT]
+    trainer = trainer_for("quickstart", *options, "training={learning_rate: 1e-9, warmup: 0}")
+    first, second = trainer.plan[:2]
+    trainer.take_step(second)
+    idle = trainer.objective.log_variances[1].item()
+    for _ in range(100):
+        trainer.take_step(first)
+    weighted, measures = trainer.objective(trainer.micro_batches(first)[0][0], "model")
+    assert weighted.item() == pytest.approx(1, abs=0.02) and abs(measures["rqe/loss"].item() - 1) > 0.1
+    assert trainer.objective.log_variances[1].item() == idle != 0
+
+
 def test_the_two_phases_pull_the_discriminators_loss_apart():
     options = ["objective.options={weight: 1, loss: minimax}", "tasks.rqe.weight=0", "sampler=alternating", NO_DROPOUT]
     trainer = trainer_for("quickstart", *options)

@@ -14,6 +14,7 @@ COMMON = ["model.settings.dropout=0", "training={max_steps: 6, learning_rate: 1e
 RUNS = {
     "adversarial": [*AMTN, "training.accumulation=2", *COMMON],
     "supervised": [*AMTN, "objective=supervised", *COMMON],
+    "balanced": [*AMTN, "objective=uncertainty", "sampler=annealed", "training.accumulation=2", *COMMON],
     "dcn": ["quickstart-dcn", "model.settings.span_loss=both", *COMMON],
 }
 

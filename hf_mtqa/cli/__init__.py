@@ -11,7 +11,7 @@ import transformers
 
 from ..errors import MtqaError
 from ..version import __version__
-from . import data, evaluate, export, listing, predict, score, train
+from . import ask, calibrate, data, evaluate, export, index, listing, predict, score, train
 
 __all__ = ["main"]
 
@@ -23,6 +23,9 @@ COMMANDS = {
     "export": export,
     "list": listing,
     "data": data,
+    "index": index,
+    "ask": ask,
+    "calibrate": calibrate,
 }
 
 
@@ -40,6 +43,8 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     args, rest = parser.parse_known_args(arguments)
     if args.command == "train" and not any(word.startswith("-") for word in rest):
         args.overrides += rest  # they may also follow the options
+    elif args.command == "ask" and args.message is None and len(rest) == 1 and (" " in rest[0] or rest[0][:1] != "-"):
+        args.message = rest[0]  # and so may the message
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return args

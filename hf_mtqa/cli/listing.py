@@ -6,7 +6,8 @@ import json
 from ..data.downloads import DOWNLOADS
 from ..inference.zoo import zoo_names
 from ..pipelines import PIPELINES
-from ..registry import MODELS, OBJECTIVES, READERS, SAMPLERS, TASKS
+from ..registry import ENCODERS, MODELS, OBJECTIVES, READERS, SAMPLERS, TASKS
+from ..training.recipe import WORD_VECTORS
 from ..training.recipe_files import built_in_recipes
 
 
@@ -17,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     names = {
         "models": MODELS.names(),
+        "encoders": [WORD_VECTORS, *ENCODERS.names()],
         "recipes": list(built_in_recipes()),
         "zoo": zoo_names(),
         "pipelines": list(PIPELINES),

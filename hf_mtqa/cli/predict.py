@@ -15,7 +15,7 @@ from ..errors import MtqaError
 from ..files import atomic
 from ..inference.processes import join_processes
 from ..inference.submissions import FORMATS, format_predictions
-from .common import add_model_arguments, open_predictor, source_of
+from .common import add_model_arguments, check_output_file, open_predictor, source_of
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     source, main = source_of(args.file, args), join_processes().is_main_process
-    if args.output and (args.output.is_dir() or args.output.resolve() == Path(args.file).resolve()):
-        raise MtqaError(f"--output {args.output} is a folder or the input file. Choose another name.")
-    predictor = open_predictor(args.model, args)
+    check_output_file(args.output, args.file)
+    predictor = open_predictor(args.model, args.head, args)
     bad = cut = 0
 
     def examples() -> Iterator[Example]:

@@ -8,7 +8,7 @@ from ..errors import MtqaError
 MAX_TEXT_LENGTH = 2_000_000  # characters: a long book
 
 
-def _check_texts(example: "Example", *names: str) -> None:
+def _check_texts(example: "Example | Faq | Message", *names: str) -> None:
     prefix = f"{example.where}: " if example.where else ""
     for name in names:
         text = getattr(example, name)
@@ -72,6 +72,32 @@ class SpanQuestion:
 
 
 Example = Pair | SpanQuestion
+
+
+@dataclass(frozen=True, slots=True)
+class Faq:
+    id: str
+    question: str
+    answer: str
+    source: str = ""  # where a reader finds it, such as a link
+    where: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        _check_texts(self, "question", "answer")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """An incoming question. A labelled one names an FAQ, by id or by question, and may say that it does not fit."""
+
+    id: str
+    text: str
+    faq: str | None = None
+    label: str | None = None
+    where: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        _check_texts(self, "text")
 
 
 class BadRow(NamedTuple):

@@ -15,6 +15,11 @@ def _spelling(label: str) -> str:
     return whole if whole.isdigit() and not fraction.strip("0") else label
 
 
+def class_of(label: str) -> str:
+    """One spelling for all that mean the same, such as yes, TRUE and 1.0."""
+    return str(_BINARY.get(_spelling(label), _spelling(label)))
+
+
 def is_yes(label: str | None) -> bool:
     return label is not None and _BINARY.get(_spelling(label)) == 1
 

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from .examples import Example, Pair
 from .splits import normalise
 
 SHARE = 0.3  # of the shorter text's word trigrams
 MIN_SHARED = 4  # fewer is a stock phrase such as "what are the symptoms of"
 _CHUNK = 1000
+
+
+def leak_text(example: Example) -> str:
+    """What a leak would repeat: a pair's first text, or a span's context, as its question means little without it."""
+    return example.text if isinstance(example, Pair) else example.context
 
 
 def _trigram_matrix(texts: Sequence[str]) -> sparse.csr_array:

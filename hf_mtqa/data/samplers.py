@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import zip_longest
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from ..registry import SAMPLERS
 
@@ -27,11 +27,23 @@ def alternating(counts: Mapping[str, int], rng: np.random.Generator, progress: f
     return [task for turn in turns for task in turn if task is not None]
 
 
+def _draw(counts: Mapping[str, int], rng: np.random.Generator, power: float) -> list[str]:
+    """As many steps as there are batches, with each task drawn in proportion to its count ** power."""
+    sizes = np.array(list(counts.values()))
+    shares = (sizes / sizes.max()) ** power
+    return rng.choice(list(counts), size=sizes.sum(), p=shares / shares.sum()).tolist()
+
+
 @SAMPLERS.register("temperature")
 def temperature(
     counts: Mapping[str, int], rng: np.random.Generator, progress: float, *, temperature: PositiveFloat = 2.0
 ) -> list[str]:
-    """As many steps as there are batches, with each task drawn in proportion to its count ** (1 / temperature)."""
-    sizes = np.array(list(counts.values()))
-    shares = (sizes / sizes.max()) ** (1 / temperature)
-    return rng.choice(list(counts), size=sizes.sum(), p=shares / shares.sum()).tolist()
+    return _draw(counts, rng, 1 / temperature)
+
+
+@SAMPLERS.register("annealed")
+def annealed(
+    counts: Mapping[str, int], rng: np.random.Generator, progress: float, *, final_power: NonNegativeFloat = 0.2
+) -> list[str]:
+    """In proportion to size at first, and more evenly with each epoch (Stickland and Murray, 2019)."""
+    return _draw(counts, rng, 1 + progress * (final_power - 1))

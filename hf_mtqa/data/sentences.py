@@ -1,4 +1,4 @@
-"""Where an answer's first sentence ends."""
+"""Where sentences end."""
 
 import re
 
@@ -14,6 +14,21 @@ _SENTENCE_END = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+_BLOCK_END = r"| \n(?=[^\S\n]*(?:\n|[-*•]\s|\d+[.)]\s))"  # before a blank line or a list's item; other breaks only wrap
+_ANY_END = re.compile(_SENTENCE_END.pattern + _BLOCK_END, re.VERBOSE | re.MULTILINE)
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Each sentence's start and end, without the white space around it."""
+    spans, start = [], 0
+    for end in (*(found.end() for found in _ANY_END.finditer(text)), len(text)):
+        piece = text[start:end]
+        if piece.strip():
+            spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+        start = end
+    return spans
 
 
 def first_sentence(text: str) -> str:

@@ -14,8 +14,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 COLUMNS = {
     "pair": ("text", "text_pair", "label", "id", "group", "grade", "rank", "reference_rank"),
     "span": ("question", "context", "answers", "answer", "answer_start", "id", "group"),
+    "faq": ("question", "answer", "id", "source"),
+    "message": ("text", "id", "faq", "label"),
 }
-"""The columns that each kind of example is made from. The first two are required."""
+"""The columns that each kind of row is made from. The first two are required, or of a message the first."""
 
 
 class Source(Settings):
@@ -47,7 +49,7 @@ class Source(Settings):
             codecs.lookup(self.encoding or "utf-8")
         except LookupError as error:
             raise MtqaError(f"{error}.") from None
-        known = dict.fromkeys(COLUMNS["pair"] + COLUMNS["span"])
+        known = dict.fromkeys(column for columns in COLUMNS.values() for column in columns)
         for column in self.columns:
             if column not in known:
                 raise unknown("column", column, known)

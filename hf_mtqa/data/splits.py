@@ -8,18 +8,18 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from ..errors import MtqaError
-from .examples import Example, SpanQuestion
+from .examples import Example, Message, SpanQuestion
 
 
 def normalise(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def _question(example: Example) -> str:
+def _question(example: Example | Message) -> str:
     return (example.group or example.context) if isinstance(example, SpanQuestion) else normalise(example.text)
 
 
-def in_part(example: Example, part: tuple[float, float]) -> bool:
+def in_part(example: Example | Message, part: tuple[float, float]) -> bool:
     """Whether a hash of the question, or of a span's article, falls in `part` of [0, 1). Any file gives the same."""
     digest = hashlib.sha256(_question(example).encode()).digest()
     return part[0] <= int.from_bytes(digest[:4]) / 2**32 < part[1]

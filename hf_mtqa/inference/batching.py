@@ -1,6 +1,7 @@
 """Cutting a stream into bounded windows, and a window into batches with little padding."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -26,14 +27,22 @@ def windows(
         yield window
 
 
-def token_batches(order: Iterable[int], lengths: Sequence[int], budget: int) -> list[list[int]]:
-    """Cut `order` into batches that hold at most `budget` tokens once padded, or else a single row."""
+def token_batches(
+    order: Iterable[int], lengths: Sequence[int], budget: int, key: Callable[[int], Hashable] = lambda index: index
+) -> list[list[int]]:
+    """Cut `order` into batches that hold at most `budget` tokens once padded, or else a single row.
+
+    Neighbours with the same key are parted only if they do not fit in one batch.
+    """
     batches: list[list[int]] = []
     longest = 0
-    for index in order:
-        longest = max(longest, lengths[index])
-        if not batches or longest * (len(batches[-1]) + 1) > budget:
-            batches.append([])
-            longest = lengths[index]
-        batches[-1].append(index)
+    for _, neighbours in groupby(order, key):
+        rows = list(neighbours)
+        for part in [rows] if max(lengths[i] for i in rows) * len(rows) <= budget else [[index] for index in rows]:
+            own = max(lengths[index] for index in part)
+            longest = max(longest, own)
+            if not batches or longest * (len(batches[-1]) + len(part)) > budget:
+                batches.append([])
+                longest = own
+            batches[-1] += part
     return batches

@@ -12,6 +12,7 @@ from huggingface_hub.errors import HFValidationError, StrictDataclassError
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from transformers import (
+    CONFIG_MAPPING,
     AutoConfig,
     AutoModel,
     AutoModelForQuestionAnswering,
@@ -58,6 +59,8 @@ def load_config(name: str) -> Any:
         model_type = PreTrainedConfig.get_config_dict(name)[0].get("model_type")
         if model_type in MODELS.names():
             MODELS.get(model_type)  # imports a plugin
+        elif model_type and model_type not in CONFIG_MAPPING:
+            raise MtqaError(f"{name} is a {model_type!r} model, which needs a plugin or a newer transformers.")
         return AutoConfig.from_pretrained(name, trust_remote_code=False)
 
 

@@ -41,7 +41,10 @@ class Predictor:
             (len(f.second) if self.task.encoder.apart else len(f), f.second.tobytes(), f.first.tobytes())
             for f in features
         ]
-        return token_batches(sorted(range(len(features)), key=keys.__getitem__), lengths, self.token_budget)
+        order = sorted(range(len(features)), key=keys.__getitem__)
+        if self.task.encoder.apart:  # a passage in two batches would be encoded twice
+            return token_batches(order, lengths, self.token_budget, lambda index: keys[index][1])
+        return token_batches(order, lengths, self.token_budget)
 
     @torch.inference_mode()
     def _forward(self, features: Sequence[Feature]) -> np.ndarray:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 ZOO = Path(__file__).parent.parent / "zoo"
+DEFAULTS = {"pair": "amtn-mediqa", "span": "dcn-squad-quora"}
 TRAINED = "trained.safetensors"
 MANIFEST = "zoo.json"
 FORMAT_VERSION = 1

@@ -8,10 +8,11 @@ from typing import Any, ClassVar
 from huggingface_hub.dataclasses import strict
 from pydantic import field_validator
 from torch import nn
-from transformers import AutoConfig, PreTrainedConfig
+from transformers import CONFIG_MAPPING, AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ..errors import MtqaError, unknown
+from ..registry import ENCODERS
 from ..settings import Settings
 from .companions import write_companions
 
@@ -66,6 +67,12 @@ class MultiTaskConfig(PreTrainedConfig):
     sep_token_id: int = 102
     base_encoder: str | None = None
     format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        encoder_type = self.encoder_config.get("model_type") if isinstance(self.encoder_config, dict) else None
+        if encoder_type and encoder_type not in CONFIG_MAPPING:
+            ENCODERS.get(encoder_type)  # imports a plugin
+        super().__post_init__(**kwargs)
 
     def validate_format_version(self) -> None:
         if self.format_version > FORMAT_VERSION:

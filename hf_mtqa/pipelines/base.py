@@ -15,6 +15,7 @@ from ..errors import MtqaError, unknown
 from ..inference.batching import windows
 from ..inference.loading import heads_of
 from ..inference.predictor import Predictor
+from ..inference.zoo import DEFAULTS
 from ..models.configuration import Head
 from ..registry import TASKS
 from ..tasks.base import Prediction, Task, task_for
@@ -44,7 +45,7 @@ class StreamingPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     kind: ClassVar[str] = "pair"
-    default_model: ClassVar[str] = "amtn-mediqa"
+    default_model: ClassVar[str] = DEFAULTS["pair"]
     input_names: ClassVar[tuple[str, str]]
     forced_settings: ClassVar[dict[str, Any]] = {}
     setting_options: ClassVar[dict[str, str]] = {"max_length": "max_length", "threshold": "threshold"}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..data.examples import Pair
+from ..inference.zoo import DEFAULTS
 from ..models.configuration import Head
 from ..tasks.base import Prediction
 from .base import StreamingPipeline, fields
@@ -28,7 +29,7 @@ class QuestionEntailmentPipeline(StreamingPipeline):
 class DuplicateQuestionsPipeline(QuestionEntailmentPipeline):
     """Do two questions ask the same? Both orders are scored and averaged, so the order does not matter."""
 
-    default_model = "dcn-squad-quora"
+    default_model = DEFAULTS["span"]  # the DCN, which learnt Quora too
     forced_settings = {"symmetric": True}
 
     def suitability(self, head: Head) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..data.examples import SpanQuestion
+from ..inference.zoo import DEFAULTS
 from ..tasks.base import Prediction
 from .base import StreamingPipeline, fields
 
@@ -12,7 +13,7 @@ class ExtractiveQaPipeline(StreamingPipeline):
     """Returns `{"score", "start", "end", "answer"}` for a `question` and a `context`, or a list of `top_k`."""
 
     kind = "span"
-    default_model = "dcn-squad-quora"
+    default_model = DEFAULTS["span"]
     input_names = ("question", "context")
     setting_options = {
         "top_k": "top_k",

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 def log_odds(signals: Signals, weights: Mapping[str, float]) -> np.ndarray:
     terms = (weight * signals[name] for name, weight in weights.items() if name != "bias")
-    return sum(terms, np.full(len(signals["score"]), weights.get("bias", 0.0)))
+    return sum(terms, np.full(len(next(iter(signals.values()))), weights.get("bias", 0.0)))
 
 
 def fit_weights(signals: Signals, labels: np.ndarray) -> dict[str, float]:

@@ -36,7 +36,7 @@ class SpanSettings(Settings):
 class Window(NamedTuple):
     passage: Passage
     start: int  # in the passage's tokens
-    question_cut: bool
+    cut: bool  # the question; a context never is
 
 
 def warn_of_wrong_offsets(examples: Sequence[SpanQuestion]) -> None:
@@ -181,7 +181,7 @@ class ExtractiveQa(Task):
         predictions = []
         for example, rows, logits in zip(examples, features, outputs, strict=True):
             answers = self._answers(example.context, rows, logits)
-            prediction = {"id": example.id, **answers[0], "truncated": rows[0].note.question_cut}
+            prediction = {"id": example.id, **answers[0], "truncated": rows[0].note.cut}
             predictions.append(prediction | ({"answers": answers} if self.settings.top_k > 1 else {}))
         return predictions
 

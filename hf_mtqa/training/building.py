@@ -19,7 +19,8 @@ from ..models.configuration import Head, MultiTaskConfig
 from ..models.modeling import MultiTaskModel
 from ..models.word_vectors import WordVectorsConfig, WordVectorsModel
 from ..models.word_vectors.tokenization_word_vectors import SPECIAL_TOKENS, build_tokenizer, count_words
-from ..registry import MODELS, TASKS
+from ..registry import ENCODERS, MODELS, TASKS
+from ..settings import parse_options
 from ..tasks.classification import FITTED_SETTINGS
 from .recipe import WORD_VECTORS, Recipe
 from .recipe_files import resolve_path
@@ -66,13 +67,16 @@ def _encoder_settings(recipe: Recipe, config: Any) -> dict[str, Any]:
     return recipe.model.encoder_settings
 
 
+def _training_texts(data: Mapping[str, Splits]) -> list[str]:
+    return list(dict.fromkeys(text for splits in data.values() for example in splits.train for text in example.texts))
+
+
 def _word_encoder(recipe: Recipe, data: Mapping[str, Splits]) -> tuple[Any, Any, dict]:
     """The vocabulary comes from the training texts. With no file, the vectors start at random."""
     options = recipe.model.vectors
     if recipe.model.encoder_settings:
         raise MtqaError("model.encoder_settings are for a Hub encoder. Word vectors are set up in model.vectors.")
-    texts = dict.fromkeys(text for splits in data.values() for example in splits.train for text in example.texts)
-    counts = count_words(texts, options.lowercase)
+    counts = count_words(_training_texts(data), options.lowercase)
     words, table = sorted(counts), None
     rates: dict[str, dict[str, float]] = {}
     if options.path is not None:
@@ -97,6 +101,10 @@ def _new_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
     settings = model_settings(recipe, model_class.config_class) | {"heads": heads}
     if name == WORD_VECTORS:
         encoder, tokenizer, rates = _word_encoder(recipe, data)
+    elif name in ENCODERS.names():
+        build = ENCODERS.get(name)
+        options = parse_options(build, recipe.model.encoder_settings, "model.encoder_settings")
+        (encoder, tokenizer), rates = build(_training_texts(data), **options), {}
     else:
         config = load_config(name)
         if isinstance(config, MultiTaskConfig):

@@ -102,3 +102,34 @@ class Adversarial(Supervised):
         guess = torch.func.functional_call(self.discriminator, fixed, output.pooler_output).float().log_softmax(1)
         adversarial = guess[:, task].mean() if self.loss == "minimax" else -guess.mean()
         return batch.weight * loss + self.weight * adversarial, {f"{name}/loss": loss}
+
+
+@OBJECTIVES.register("uncertainty")
+class Uncertainty(Supervised):
+    """Learns each task's weight, exp(-s), by minimising exp(-s) * loss + s (Kendall, Gal and Cipolla, 2018).
+
+    The weights have a phase of their own, as they need a far higher learning rate than the model.
+    """
+
+    def __init__(self, model: MultiTaskModel, *, learning_rate: PositiveFloat = 1e-2) -> None:
+        super().__init__(model)
+        self.learning_rate = learning_rate
+        # Not one vector, or Adam's momentum would move an idle task's entry.
+        self.log_variances = nn.ParameterList(torch.zeros(()) for _ in self.head_names)
+        self._losses: deque[Tensor] = deque()
+
+    def phases(self) -> list[Phase]:
+        return [
+            Phase("model", list(self.model.parameters())),
+            Phase("weights", list(self.log_variances), self.learning_rate),
+        ]
+
+    def forward(self, batch: Batch, phase: str) -> tuple[Tensor, Measures]:
+        name = batch.task.head.name
+        log_variance = self.log_variances[self.head_names.index(name)]
+        weight = (-log_variance).exp()
+        if phase == "weights":
+            return weight * self._losses.popleft() + log_variance, {f"{name}/loss_weight": weight}
+        loss, _ = self.task_loss(batch)
+        self._losses.append(loss.detach().float())
+        return batch.weight * weight.detach() * loss, {f"{name}/loss": loss}

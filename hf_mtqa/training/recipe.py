@@ -61,7 +61,7 @@ class ModelRecipe(Settings):
     encoder: str | None = None
     init: str | None = None
     settings: dict[str, Any] = {}
-    encoder_settings: dict[str, Any] = {}
+    encoder_settings: Annotated[dict[str, Any], BeforeValidator(lambda value: {} if value is None else value)] = {}
     vectors: VectorsRecipe = VectorsRecipe()
     freeze: list[str] = []
     lora: LoraRecipe | None = None

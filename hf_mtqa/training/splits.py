@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from ..data.examples import Example, Pair
+from ..data.examples import Example
 from ..data.hard_pairs import add_hard_pairs
-from ..data.overlap import overlapping
+from ..data.overlap import leak_text, overlapping
 from ..data.readers import read_examples
 from ..data.readers.medquad import read_topics
 from ..data.source import Source
-from ..data.splits import hold_out, in_part
+from ..data.splits import hold_out
 from ..errors import MtqaError
 from ..registry import TASKS
 from .recipe import Recipe
@@ -41,8 +41,7 @@ def _located(source: Source, recipe: Recipe) -> list[Source]:
 
 
 def _questions(examples: Sequence[Example]) -> list[str]:
-    """What a leak would repeat: a pair's first text, or a span's context, as its question means little without it."""
-    return [example.text if isinstance(example, Pair) else example.context for example in examples]
+    return [leak_text(example) for example in examples]
 
 
 def _without_overlap(examples: list[Any], references: Sequence[str], source: Source) -> list[Any]:
@@ -60,9 +59,7 @@ def read_splits(recipe: Recipe) -> dict[str, Splits]:
         task, everything = recipe.tasks[name], []
         kind = TASKS.get(task.type).kind
         for source in (found for given in getattr(task, split) for found in _located(given, recipe)):
-            examples: list[Any] = [
-                e for e in read_examples([source], kind) if not source.part or in_part(e, source.part)
-            ]
+            examples: list[Any] = read_examples([source], kind)
             if source.drop_overlap:  # before pairs are derived, as a reworded leak would be harder to find
                 examples = _without_overlap(examples, references, source)
             if hard := source.hard_pairs:

@@ -20,6 +20,8 @@ _OTHER_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
         "label": ("is_duplicate",),
     },
     "span": {"group": ("title",)},
+    "faq": {"question": ("faq", "text"), "answer": ("text_pair",), "id": ("faq_id",), "source": ("url", "link")},
+    "message": {"text": ("message", "question"), "faq": ("faq_id", "text_pair")},
 }
 
 
@@ -33,7 +35,8 @@ class Columns:
     def __init__(self, kind: str, named: Mapping[str, str]) -> None:
         fields = COLUMNS[kind]
         self.kind = kind
-        self.required = [*fields[:2], *(field for field in fields[2:] if field in named)]
+        self.texts = fields[: 1 if kind == "message" else 2]
+        self.required = [field for field in fields if field in self.texts or field in named]
         taken = {_key(name) for name in named.values()}
         self.names = {
             field: [named[field]]
@@ -147,17 +150,23 @@ def to_example(kind: str, cells: Mapping[str, Any], number: int, where: str) -> 
         return BadRow(str(error))
 
 
-def to_examples(records: Iterable[Record | BadRow], columns: Columns) -> Iterator[Example | BadRow]:
+def by_field(records: Iterable[Record | BadRow], columns: Columns) -> Iterator[Record | BadRow]:
+    """Key each record's cells by field."""
     header: object = None
     found: dict[str, Any] = {}
-    for number, record in enumerate(records, 1):
+    for record in records:
         if isinstance(record, BadRow):
             yield record
             continue
         where, row = record
         if header != row.keys():  # JSON rows may each have their own keys
             found = columns.find(row)
-            if header is None and not found.keys() & set(columns.required[:2]):
+            if header is None and not found.keys() & set(columns.texts):
                 columns.require(row, where)
             header = row.keys()
-        yield to_example(columns.kind, {field: row[name] for field, name in found.items()}, number, where)
+        yield where, {field: row[name] for field, name in found.items()}
+
+
+def to_examples(records: Iterable[Record | BadRow], columns: Columns) -> Iterator[Example | BadRow]:
+    for number, record in enumerate(by_field(records, columns), 1):
+        yield record if isinstance(record, BadRow) else to_example(columns.kind, record[1], number, record[0])

@@ -1,0 +1,46 @@
+"""What a sheet of labelled messages says about an index's FAQs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..data.examples import Message
+from ..data.labels import class_of
+from ..data.splits import normalise
+from ..errors import MtqaError
+from .storage import FaqTable
+
+
+@dataclass
+class Judgement:
+    """The ids of the FAQs that fit one message, and of those that do not."""
+
+    right: set[str] = field(default_factory=set)
+    wrong: set[str] = field(default_factory=set)
+    complete: bool = False  # a row names the right FAQ, or says that there is none, so all others are wrong
+
+    def of(self, faq_id: str) -> bool | None:
+        return faq_id in self.right if self.complete or faq_id in self.wrong else None
+
+
+def judgements(messages: Sequence[Message], faqs: FaqTable) -> dict[str, Judgement]:
+    """By message. A row names an FAQ by its id or by its question."""
+    ids, by_question = faqs.column("id"), defaultdict(set)
+    for faq_id, question in zip(ids, faqs.column("question"), strict=True):
+        by_question[normalise(question)].add(faq_id)
+    known, found = set(ids), defaultdict[str, Judgement](Judgement)
+    has_labels = any(message.label is not None for message in messages)
+    for message in messages:
+        fits = "1" if message.label is None else class_of(message.label)
+        if fits not in ("0", "1"):
+            raise MtqaError(f"{message.where}: the label must be yes, no or empty, not {message.label!r}.")
+        if has_labels and message.label is None and message.faq is not None:
+            raise MtqaError(f"{message.where}: the label is empty. Say yes or no, or remove the row.")
+        judgement = found[message.text]
+        if message.faq is not None:
+            named = {message.faq} if message.faq in known else by_question.get(normalise(message.faq))
+            if not named:
+                raise MtqaError(f"{message.where}: no FAQ in the index has the id or question {message.faq!r:.100}.")
+            (judgement.right if fits == "1" else judgement.wrong).update(named)
+        judgement.complete |= fits == "1" or message.faq is None
+    return found
