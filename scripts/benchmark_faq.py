@@ -89,9 +89,8 @@ def time_queries(args: argparse.Namespace) -> None:
         began = time.perf_counter()
         index.ask(message)
         seconds.append(time.perf_counter() - began)
-    print(
-        f"{len(index):,} FAQs: median {statistics.median(seconds[1:]):.2f} s, slowest {max(seconds[1:]):.2f} s, {peak_memory()}"
-    )
+    median, slowest = statistics.median(seconds[1:]), max(seconds[1:])  # the first warms up
+    print(f"{len(index):,} FAQs: median {median:.2f} s, slowest {slowest:.2f} s, {peak_memory()}")
 
 
 def fit(args: argparse.Namespace) -> None:

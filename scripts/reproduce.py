@@ -33,7 +33,7 @@ logger = logging.getLogger("hf_mtqa.reproduce")
 
 
 class Runs:
-    """The runs of one paper at one size. A folder is named by its recipe, so tables share the runs they have in common."""
+    """The runs of one paper at one size. A folder is named by its recipe, so tables share their common runs."""
 
     def __init__(self, size: Size, overrides: Sequence[str], folder: Path) -> None:
         self.size, self.folder = size, folder

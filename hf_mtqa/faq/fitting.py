@@ -34,8 +34,8 @@ def fit_index(
     calibration, firsts = fit_calibration(lists, start), []
     for signals, fits in lists:
         odds = log_odds(signals, calibration)
-        if fits[odds.argmax()] is not None:
-            firsts.append((expit(odds.max()), fits[odds.argmax()]))
+        if (fit := fits[int(odds.argmax())]) is not None:
+            firsts.append((expit(odds.max()), fit))
     scores, right = np.array(firsts).T
     threshold = fit_threshold(scores, right, precision or "accuracy")
     answered = scores >= threshold

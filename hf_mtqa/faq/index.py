@@ -28,12 +28,12 @@ from .retrieval import Retriever, embed, load_embedder
 from .storage import MANIFEST, FaqTable, Manifest, Weights, check_output, reading
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-CALIBRATION = {"match": 0.2, "answer": 0.6, "cosine": 4.0, "bias": -3.0}
+CALIBRATION = {"match": 0.27, "answer": 0.29, "cosine": 3.85, "place": -0.53, "bias": -2.29}
 """Weighs the signals until an index is calibrated. `scripts/benchmark_faq.py fit` gives these for the zoo's model."""
 
 _MATCHED = 10  # FAQs whose question is read
 _READ = 5  # of those, whose answer is read too
-_SCREENING = {"match": 1.0, "cosine": 10.0}  # chooses them
+_SCREENING = {"match": 0.3, "cosine": 7.0, "place": -0.5}  # chooses them
 
 Location = str | os.PathLike
 
@@ -147,7 +147,8 @@ class FaqIndex:
         query = embed(self._retriever.embedder, [message])[0]
         places, cosines = self._retriever.candidates(message, query, _MATCHED)
         faqs = [self._faqs[place] for place in places]
-        signals = {"match": self._match.log_odds(message, [faq.question for faq in faqs]), "cosine": cosines}
+        match = self._match.log_odds(message, [faq.question for faq in faqs])
+        signals = {"match": match, "cosine": cosines, "place": np.log1p(np.arange(len(faqs)))}
         by_answer: dict[str, int] = {}  # of FAQs with the same answer, the best
         for index in np.argsort(-log_odds(signals, _SCREENING), kind="stable"):
             by_answer.setdefault(faqs[index].answer, index)

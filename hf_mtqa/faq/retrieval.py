@@ -86,9 +86,8 @@ class Retriever:
 
     def candidates(self, message: str, query: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The best FAQs of the three rankings fused, and the cosine of each with `query`, the message's vector."""
-        cosines = (
-            torch.from_numpy(self.vectors) @ torch.from_numpy(query)
-        ).numpy()  # NumPy's threads would fight torch's
+        # In torch, since NumPy's threads would fight the model's.
+        cosines = (torch.from_numpy(self.vectors) @ torch.from_numpy(query)).numpy()
         fused = np.zeros(len(cosines))
         for scores, weight in ((cosines + 2, 2), *((self.bm25(message, field), 1) for field in _FIELDS)):
             top = best(scores, _FUSED)

@@ -23,7 +23,6 @@ MANIFEST = "index.json"
 _FAQS = "faqs.arrow"
 _COLUMNS = ("id", "question", "answer", "source")
 
-
 logger = logging.getLogger(__name__)
 
 

@@ -34,7 +34,8 @@ class _Graph(nn.Module):
         self.model, self.head, self.inputs, self.outputs = model, head, inputs, outputs
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
-        output = self.model.run(head=self.head, **dict(zip(self.inputs, tensors, strict=True)))
+        inputs: dict[str, Any] = dict(zip(self.inputs, tensors, strict=True))
+        output = self.model.run(head=self.head, **inputs)
         return tuple(output[name] for name in self.outputs)
 
 

@@ -56,8 +56,9 @@ def draw_attention(
         raise MtqaError(f"{model} is not an hf_mtqa checkpoint with torch weights, so its attention cannot be drawn.")
     task = task_for(choose_head(loaded, head or loaded.config.get_head().name), tokenizer, loaded.config)
     feature = task.featurize([(Pair if task.kind == "pair" else SpanQuestion)("", text, text_pair)])[0][0]
+    inputs: dict[str, Any] = task.encoder.collate([feature])
     with torch.inference_mode():
-        result = loaded.run(head=task.head.name, output_attentions=True, **task.encoder.collate([feature]))
+        result = loaded.run(head=task.head.name, output_attentions=True, **inputs)
     if not result.attentions or getattr(loaded.config, "sentence_encoder", None) == "transformer":
         raise MtqaError(f"{model} has no attention between its two texts.")
 

@@ -3,7 +3,8 @@
 import csv
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +61,9 @@ def _json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
         file.writelines(json.dumps({column: row.get(column) for column in columns}) + "\n" for row in rows)
 
 
-_WRITERS = {
+_WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
     ".csv": _delimited,
-    ".tsv": lambda *sheet: _delimited(*sheet, delimiter="\t"),
+    ".tsv": partial(_delimited, delimiter="\t"),
     ".xlsx": _workbook,
     ".jsonl": _json_lines,
 }
@@ -76,4 +77,4 @@ def check_sheet_name(path: Path) -> None:
 def write_sheet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     check_sheet_name(path)
     with atomic(path) as scratch:
-        _WRITERS[path.suffix.lower()](scratch, columns, rows)  # type: ignore[operator]
+        _WRITERS[path.suffix.lower()](scratch, columns, rows)
