@@ -55,6 +55,7 @@ SIZES = {
                 "model.vectors={path: '{data_dir}/vectors/glove.6B.50d.top100k.txt.gz', lowercase: true}",
                 "tasks={rqe: {settings: {max_length: 96}}, qa: {settings: {max_length: 96}}}",
                 "training={max_steps: 400, evaluate_every: 100, batch_size: 16, group_by_length: true}",
+                "training.precision=fast",
                 "training={learning_rate: 2e-4, encoder_learning_rate: 5e-5, schedule: linear, warmup: 0.1}",
                 "objective.options.learning_rate=2e-3",  # ten times the model's, as in the paper
             ),
@@ -69,7 +70,7 @@ SIZES = {
                 "model.settings.dropout_mode=full",
                 "tasks.squad.train.part=[0, 0.4]",
                 "tasks.quora.train.limit=17000",
-                "training={epochs: 1, precision: auto}",
+                "training.epochs=1",
             ),
         ),
     },

@@ -74,7 +74,7 @@ def test_windows_fit_and_cover_every_token(span_task, overlap, question):
     covered = {row.note.start + offset for row in rows for offset in range(len(row.second))}
     assert covered == set(range(len(rows[0].note.passage.ids)))
     assert max(ids.shape[-1] for name, ids in task.encoder.collate(rows).items() if name.endswith("ids")) <= 32
-    assert rows[0].note.question_cut == (len(question) > 100)
+    assert rows[0].note.cut == (len(question) > 100)
 
 
 def test_an_impossible_overlap_names_the_numbers(qa):

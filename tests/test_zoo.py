@@ -20,7 +20,8 @@ ANSWERS = [
 def test_the_default_pipelines_answer_without_training():
     entails = hf_mtqa.pipeline("question-entailment")
     faqs = ["How is asthma treated?", "Is asthma inherited?", "How is gout treated?"]
-    assert [result["label"] for result in entails(MESSAGE, faqs)] == ["entailed", "not_entailed", "not_entailed"]
+    results = entails("My son has asthma. What treatments are there?", faqs)
+    assert [result["label"] for result in results] == ["entailed", "not_entailed", "not_entailed"]
     ranked = hf_mtqa.pipeline("answer-ranking")(question=MESSAGE, answers=ANSWERS)
     assert [(result["corpus_id"], result["label"]) for result in ranked] == [(1, "correct"), (0, "incorrect")]
     assert "uric acid" in hf_mtqa.pipeline("extractive-qa")("What causes gout?", " ".join(ANSWERS))["answer"]

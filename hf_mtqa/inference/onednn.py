@@ -20,7 +20,7 @@ class OneDnnLinear(TorchFunctionMode):
 
     def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
         if func is torch.nn.functional.linear and not kwargs:
-            inputs, weight, bias = args if len(args) == 3 else (*args, None)
+            inputs, weight, bias = args[0], args[1], args[2] if len(args) == 3 else None
             if inputs.dtype == weight.dtype == torch.float32 and inputs.shape[:-1].numel() >= _FEWEST_ROWS:
                 return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
         return func(*args, **kwargs or {})

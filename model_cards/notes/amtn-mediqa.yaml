@@ -24,6 +24,7 @@ data: |
   pages may include the health sites that MEDIQA's answers come from.
 failures: |
   - It knows far fewer acronyms and synonyms than a biomedical encoder, and reads English only.
+  - A vague message, such as "Is there anything we can give him?", also entails other FAQs on its topic, with lower scores.
   - It reads 128 tokens of a pair, so it misses a question at the end of a long message, or an answer deep in a page.
   - An answer's score depends on its list and its length. MEDIQA's judges favoured whole pages, so a short correct
     answer scores low: trust the order more than the label, or calibrate on your own data.
