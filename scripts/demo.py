@@ -28,7 +28,7 @@ def show_training() -> None:
 
 
 def show_zoo() -> None:
-    message = "My son was told last week that he has asthma. Is there anything we can give him for it?"
+    message = "My son was told last week that he has asthma. What treatments are there?"
     faqs = ["How is asthma treated?", "Is asthma inherited?"]
     print(f"\nThe zoo's models, with no training:\n\n{message}")
     for faq, result in zip(faqs, hf_mtqa.pipeline("question-entailment")(message, faqs), strict=True):

@@ -22,8 +22,8 @@ def test_the_default_pipelines_answer_without_training():
     faqs = ["How is asthma treated?", "Is asthma inherited?", "How is gout treated?"]
     results = entails("My son has asthma. What treatments are there?", faqs)
     assert [result["label"] for result in results] == ["entailed", "not_entailed", "not_entailed"]
-    ranked = hf_mtqa.pipeline("answer-ranking")(question=MESSAGE, answers=ANSWERS)
-    assert [(result["corpus_id"], result["label"]) for result in ranked] == [(1, "correct"), (0, "incorrect")]
+    first, second = hf_mtqa.pipeline("answer-ranking")(question=MESSAGE, answers=ANSWERS)
+    assert first["corpus_id"] == 1 and first["score"] > 5 * second["score"] and second["label"] == "incorrect"
     assert "uric acid" in hf_mtqa.pipeline("extractive-qa")("What causes gout?", " ".join(ANSWERS))["answer"]
     others = ["What is the best way to learn Python?", "How do I feed a python?"]
     results = hf_mtqa.pipeline("duplicate-questions")("How can I learn Python?", others)

@@ -131,10 +131,11 @@ class AnswerRanking(PairClassification):
             signals["best_window"] = best_of("pair", "window")
         if self.settings.list_signals:
             best, mean = np.zeros((2, len(score)))
+            length = np.log([len(pair.text_pair) for pair in examples]).clip(np.log(200), np.log(10_000))
             for members in answer_lists(examples):
                 best[members], mean[members] = score[members].max(), score[members].mean()
-            length = np.log([len(pair.text_pair) for pair in examples]).clip(np.log(200), np.log(10_000))
-            signals |= {"below_best": score - best, "above_mean": score - mean, "log_length": length}
+                length[members] -= length[members].mean()  # or a source of short answers would have no correct one
+            signals |= {"below_best": score - best, "above_mean": score - mean, "relative_length": length}
             signals["log_rank"] = np.log([pair.rank or np.nan for pair in examples])
         return signals
 

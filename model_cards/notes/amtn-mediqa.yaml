@@ -10,8 +10,9 @@ comparison: |
   | QA official Spearman, with the rank | {{ figure(test.qa, "spearman_official", 1, 3) }} | | 0.338 |
   | QA official Spearman, without it | {{ figure(test_without_rank.qa, "spearman_official", 1, 3) }} | | |
 
-  These are the figures of the shipped, half-precision weights. One recipe was scored on the test sets for this model,
-  once. The `qa` rows below use the retriever's rank.
+  These are the figures of the shipped, half-precision weights. One network was scored on the test sets, with two
+  calibrations of the `qa` head; the second was chosen on development data before it was scored. The `qa` rows
+  below use the retriever's rank.
 retrain: hf-mtqa train amtn-mediqa --output DIR
 data: |
   The data is MEDIQA 2019 (Ben Abacha, Shivade and Demner-Fushman 2019; no licence stated), and MeQSum and MedQuAD's
@@ -26,6 +27,6 @@ failures: |
   - It knows far fewer acronyms and synonyms than a biomedical encoder, and reads English only.
   - A vague message, such as "Is there anything we can give him?", also entails other FAQs on its topic, with lower scores.
   - It reads 128 tokens of a pair, so it misses a question at the end of a long message, or an answer deep in a page.
-  - An answer's score depends on its list and its length. MEDIQA's judges favoured whole pages, so a short correct
-    answer scores low: trust the order more than the label, or calibrate on your own data.
+  - An answer's score depends on its list. MEDIQA's judges favoured whole pages, so a short correct answer loses to
+    long ones beside it: trust the order more than the label, or calibrate on your own data.
   - It tells correct answers from wrong ones, but hardly orders the correct ones among themselves.
