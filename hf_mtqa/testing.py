@@ -11,9 +11,9 @@ from transformers import AutoModel
 from .data.examples import Answer, Example, Pair, SpanQuestion
 from .inference.predictor import Predictor
 from .models.modeling import MultiTaskModel
+from .models.views import registered_model
 from .models.word_vectors import WordVectorsConfig, WordVectorsModel
 from .models.word_vectors.tokenization_word_vectors import build_tokenizer, count_words
-from .registry import MODELS
 from .tasks.base import Task, task_for
 
 __all__ = ["check_model"]
@@ -63,7 +63,7 @@ def _check_reload(model: MultiTaskModel, tasks: Sequence[Task]) -> None:
 
 
 def check_model(model_type: str, *, spans: bool = False, **settings: Any) -> None:
-    """Build a tiny model of a registered type, and raise `AssertionError` at its first fault.
+    """Build a tiny model of a registered type, and raise at its first fault.
 
     The model gets two pair heads and, with `spans`, a span head. `settings` go to its configuration.
     """
@@ -73,7 +73,7 @@ def check_model(model_type: str, *, spans: bool = False, **settings: Any) -> Non
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         encoder = WordVectorsModel(WordVectorsConfig(vocab_size=len(tokenizer), hidden_size=16))
-        model = MODELS.get(model_type).from_encoder(encoder, tokenizer, heads=heads, **settings)
+        model = registered_model(model_type, settings).from_encoder(encoder, tokenizer, heads=heads, **settings)
         tasks = [task_for(head, tokenizer, model.config) for head in model.config.all_heads()]
         _check_gradients(model, tasks)
         for task in tasks:

@@ -57,7 +57,7 @@ SIZES = {
                 "training={max_steps: 400, evaluate_every: 100, batch_size: 16, group_by_length: true}",
                 "training.precision=fast",
                 "training={learning_rate: 2e-4, encoder_learning_rate: 5e-5, schedule: linear, warmup: 0.1}",
-                "objective.options.learning_rate=2e-3",  # ten times the model's, as in the paper
+                "objective.options.learning_rate=2e-3",  # ten times the new layers', as in the paper
             ),
             {"Word2vec": _STATIC, "BERT": ()},
         ),
@@ -77,7 +77,9 @@ SIZES = {
 }
 
 _MEDIQA = Column("RQE", "accuracy", "rqe"), Column("QA", "accuracy", "qa")
+_PROBED = *_MEDIQA, Column("Task probe", "probe", split="validation")
 _SUPERVISED = "objective=supervised"
+_UNTRAINED = "training={max_steps: 1, learning_rate: 1e-12, encoder_learning_rate: 1e-12}"
 _ONE_CLASSIFIER = _SUPERVISED, "model.settings.shared_classifier=true"
 _TABLE_5 = {  # RQE and QA, for each embedding
     "interactive": {"Word2vec": (57.8, 62.3), "BERT": (61.7, 73.5), "BioBERT": (64.3, 75.8)},
@@ -94,7 +96,7 @@ _ONE_SENTINEL = "model.settings.num_sentinels=1"  # the paper's "single best" mo
 _LEVELS = {"Naive": "case", "Heuristic": "split", "Heuristic and spelling": "spelling"}
 
 
-def _figures(columns: tuple[Column, ...], *figures: float) -> dict[str, float | None]:
+def _figures(columns: tuple[Column, ...], *figures: float | None) -> dict[str, float | None]:
     return {column.title: figure for column, figure in zip(columns, figures, strict=True)}
 
 
@@ -102,7 +104,7 @@ _BEST = Row("Single best", (_SQUAD, _ONE_SENTINEL), _figures(_EVAL, 55.57, 69.82
 _QUORA = Row("Quora alone", ("tasks={squad: null, quora: {match_batches: null}}", _ONE_SENTINEL), {"Quora F1": 78.45})
 
 
-def _penalty(name: str, loss: str, *figures: float) -> Row:
+def _penalty(name: str, loss: str, *figures: float | None) -> Row:
     overrides = *_BEST.overrides, f"model.settings.span_loss={loss}", "training.learning_rate=1e-4"
     return Row(name, overrides, _figures(_EVAL, *figures), after=_BEST)
 
@@ -120,24 +122,28 @@ TABLES = {
     ),
     "amtn-4": Table(
         "Adversarial learning",
-        (*_MEDIQA, Column("Task probe", "probe")),
-        tuple(
-            Row(name, overrides, _figures(_MEDIQA, *figures) | {"Task probe": None})
-            for name, overrides, figures in (
-                ("Multi-task", (_SUPERVISED,), (63.6, 74.5)),
-                ("AMTN", (), (64.3, 75.8)),
-                ("AMTN, private encoders", ("model.settings.private_encoders=true",), (58.3, 72.5)),
-            )
+        _PROBED,
+        (
+            Row("Multi-task", (_SUPERVISED,), _figures(_PROBED, 63.6, 74.5, None)),
+            Row("AMTN", (), _figures(_PROBED, 64.3, 75.8, None)),
+            Row(
+                "AMTN, private encoders", ("model.settings.private_encoders=true",), _figures(_PROBED, 58.3, 72.5, None)
+            ),
+            Row("Untrained", (_SUPERVISED, _UNTRAINED), {"Task probe": None}),  # our control
         ),
     ),
     "amtn-5": Table(
         "Shared encoders and embeddings",
         _MEDIQA,
         tuple(
-            Row(f"{encoder}, {embedding}", overrides, _figures(_MEDIQA, *figures[embedding]), embedding)
+            Row(
+                f"{encoder}, {embedding}",
+                () if encoder == "interactive" else (f"model.settings.sentence_encoder={encoder}",),
+                _figures(_MEDIQA, *figures[embedding]),
+                embedding,
+            )
             for embedding in ("BioBERT", "BERT", "Word2vec")
             for encoder, figures in _TABLE_5.items()
-            for overrides in [(f"model.settings.sentence_encoder={encoder}",) * (encoder != "interactive")]
         ),
     ),
     "dcn-2": Table(
@@ -205,6 +211,7 @@ TABLES = {
                 (*_BEST.overrides, "model.settings.separate_encoders=true"),
                 _figures(_EVAL, 55.15, 68.84),
             ),
+            _penalty("Trained on, without a penalty", "plain", None, None),  # our control
             _penalty("Penalty for invalid spans", "invalid", 55.36, 69.73),
             _penalty("Penalty for distance", "distance", 55.41, 69.59),
             _penalty("Both penalties", "both", 55.10, 69.54),
@@ -212,12 +219,12 @@ TABLES = {
     ),
     "dcn-7": Table(
         "Decoder rounds",
-        _DEV,
+        _EVAL,  # headed "Dev", but captioned as evaluation results, and its first row is Table 6's partial dropout
         tuple(
             Row(
                 f"{count} rounds",
                 (_SQUAD, f"model.settings={{num_rounds: {count}, dropout_mode: partial}}"),
-                _figures(_DEV, *figures),
+                _figures(_EVAL, *figures),
             )
             for count, figures in enumerate(((52.70, 66.59), (52.81, 66.75), (52.86, 66.46)), 4)
         ),

@@ -1,6 +1,6 @@
 """Run a table of one of the papers, and print our figures beside theirs. Run it again to resume.
 
-python scripts/reproduce.py amtn-4 [--size reduced] [--seeds 0 1 2] [key.path=value ...]
+python scripts/reproduce.py amtn-4 [key.path=value ...] [--size reduced] [--seeds 0 1 2]
 """
 
 import argparse
@@ -23,7 +23,7 @@ from hf_mtqa.files import atomic
 from hf_mtqa.inference.loading import load_model
 from hf_mtqa.inference.predictor import Predictor
 from hf_mtqa.inference.processes import join_processes
-from hf_mtqa.metrics.tally import Ratio, intervals
+from hf_mtqa.metrics.tally import RESAMPLES, Ratio
 from hf_mtqa.models.configuration import Head
 from hf_mtqa.tasks import task_for
 from hf_mtqa.training.recipe_files import dump_recipe, load_recipe
@@ -36,7 +36,7 @@ class Runs:
     """The runs of one paper at one size. A folder is named by its recipe, so tables share their common runs."""
 
     def __init__(self, size: Size, overrides: Sequence[str], folder: Path) -> None:
-        self.size, self.folder = size, folder
+        self.size, self.folder = size, folder.resolve()
         self.common = [
             *size.overrides,
             *overrides,
@@ -48,9 +48,9 @@ class Runs:
     def splits(self) -> dict[str, Splits]:
         return read_splits(self.base)
 
-    def overrides(self, row: Row, seed: int) -> list[str]:
+    def overrides(self, row: Row, seed: int, folder: Path = Path()) -> list[str]:
         embedding = self.size.embeddings[row.embedding] if row.embedding else ()
-        start = [f"model.init={json.dumps(str(self.path(row.after, seed)))}"] if row.after else []
+        start = [f"model.init={json.dumps(str(folder / self.path(row.after, seed).name))}"] if row.after else []
         return [*self.common, *embedding, *row.overrides, *start, f"seed={seed}"]
 
     def path(self, row: Row, seed: int) -> Path:
@@ -63,7 +63,7 @@ class Runs:
             if row.after:
                 self.trained(row.after, seed)
             logger.info("\n%s, seed %d: %s", row.name, seed, path)
-            hf_mtqa.train(self.size.recipe, self.overrides(row, seed), output=path, resume=True)
+            hf_mtqa.train(self.size.recipe, self.overrides(row, seed, self.folder), output=path, resume=True)
         return path
 
     def _score(self, path: Path, column: Column) -> Mapping[str, Ratio]:
@@ -100,19 +100,22 @@ class Runs:
         return Ratio(*np.array(json.loads(file.read_text())[column.metric]))
 
 
-def over_seeds(ratios: Sequence[Ratio]) -> dict[str, Ratio]:
-    """The mean over seeds, as a macro average, so that a resample draws the same questions for every seed."""
-    return {
-        "mean": Ratio(np.column_stack([r.numerator for r in ratios]), np.column_stack([r.denominator for r in ratios]))
-    }
+def resampled(ratios: Sequence[Ratio]) -> np.ndarray:
+    """The mean over seeds, with the questions and the seeds drawn anew. All rows get the same draws, so they pair."""
+    rng, size, means = np.random.default_rng(0), len(ratios[0].numerator), []
+    for _ in range(RESAMPLES):
+        weights = np.bincount(rng.integers(size, size=size), minlength=size).astype(float)
+        means.append(np.mean([ratios[seed].value(weights) for seed in rng.integers(len(ratios), size=len(ratios))]))
+    return np.array(means)
 
 
 def cells(ratios: Sequence[Ratio], baseline: Sequence[Ratio]) -> list[str]:
-    ours, theirs = over_seeds(ratios), over_seeds(baseline)
-    mean, lead = ours["mean"].value(), ours["mean"].value() - theirs["mean"].value()
+    mean, other = (np.mean([ratio.value() for ratio in row]) for row in (ratios, baseline))
+    lead = mean - other
     if len(ratios[0].numerator) == 1:  # a count, not a sample
         return [f"{mean:.1f}", "", "" if ratios is baseline else f"{lead:+.1f}"]
-    (low, high), (least, most) = intervals(ours)["mean"], intervals(ours, theirs)["mean"]
+    ours = resampled(ratios)
+    (low, high), (least, most) = np.percentile([ours, ours - resampled(baseline)], [2.5, 97.5], axis=1).T
     return [
         f"{mean:.1f} ({low:.1f} to {high:.1f})",
         ", ".join(f"{ratio.value():.1f}" for ratio in ratios) if len(ratios) > 1 else "",

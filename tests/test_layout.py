@@ -26,7 +26,7 @@ def test_each_part_imports_only_from_the_levels_above_it():
     for path in root.rglob("*.py"):
         parts = path.relative_to(root).with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level:
+            if isinstance(node, ast.ImportFrom) and (node.level or node.module.startswith("hf_mtqa")):
                 module = resolve_name("." * node.level + (node.module or ""), ".".join(("hf_mtqa", *parts[:-1])))
                 for target in module.split(".")[1:2] or [alias.name for alias in node.names]:
                     assert target == parts[0] or level[target] < level[parts[0]], f"{path} imports {target}"

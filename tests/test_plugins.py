@@ -5,11 +5,13 @@ import shutil
 import sys
 
 import pytest
+import torch
 import transformers
 from helpers import ROOT, SAMPLES, SHORT, json_lines, python
 
 import hf_mtqa
-from hf_mtqa.registry import SAMPLERS, Registry
+from hf_mtqa import plugins
+from hf_mtqa.registry import MODELS, SAMPLERS, Registry
 from hf_mtqa.testing import check_model
 
 PARTS = {
@@ -88,3 +90,50 @@ def test_two_plugins_with_one_name_clash(site, tmp_path, monkeypatch):
     for _ in range(2):
         with pytest.raises(hf_mtqa.MtqaError, match=r"mtqa_example\.sampler:blocks and random:sample"):
             registry.get("blocks")
+
+
+def test_a_pipeline_takes_a_plugins_task_for_its_parents(site, tmp_path):
+    tasks = f"tasks={{rqe: null, last: {{type: smoothed-pairs, train: {SAMPLES}/rqe.jsonl}}}}"
+    hf_mtqa.train("quickstart", [tasks, *SHORT], output=tmp_path)
+    assert hf_mtqa.pipeline("question-entailment", tmp_path)("What is flu?", "Flu")["label"] in ("yes", "no")
+
+
+def test_a_span_model_needs_only_its_logits(site, monkeypatch):
+    from mtqa_example.model import PooledConfig, PooledModel
+
+    class PointingConfig(PooledConfig):
+        model_type = "pointing"
+
+    class PointingModel(PooledModel):
+        config: PointingConfig
+
+        def __init__(self, config):
+            super().__init__(config)
+            self.heads["span"] = torch.nn.Linear(self.feature_size // 2, 2)
+
+        def run_head(self, head, input_ids, attention_mask, **inputs):
+            if head.labels:
+                return super().run_head(head, input_ids, attention_mask, **inputs)
+            states = self.encode(input_ids, attention_mask)
+            start, end = self.heads[head.name](states).unbind(-1)
+            pooled = plugins.masked_mean(states, attention_mask.bool()).repeat(1, 2)
+            return plugins.MultiTaskOutput(start_logits=start, end_logits=end, pooler_output=pooled)
+
+    monkeypatch.setattr(MODELS, "_entries", MODELS._entries | {"pointing": PointingModel, "other": PooledModel})
+    for name, settings, message in [
+        ("pointing", {}, "must call register_model"),
+        ("other", {}, "must be named 'pooled'"),
+        ("pooled", {"classifier_sise": 8}, "Did you mean 'classifier_size'"),
+        ("pooled", {"spans": True}, "cannot learn spans"),
+    ]:
+        with pytest.raises(hf_mtqa.MtqaError, match=message):
+            check_model(name, **settings)
+    plugins.register_model(PointingModel)
+    check_model("pointing", spans=True)
+
+
+@pytest.mark.parametrize("order", [[], ["rqe", "nope"]])
+def test_a_samplers_order_is_checked(order, monkeypatch, tmp_path):
+    monkeypatch.setitem(SAMPLERS._entries, "odd", lambda counts, rng, progress: iter(order))
+    with pytest.raises(hf_mtqa.MtqaError, match="'odd' must return some of"):
+        hf_mtqa.train("quickstart", ["sampler=odd"], output=tmp_path)

@@ -67,6 +67,7 @@ def test_a_tables_rows_have_equal_budgets(size, tmp_path):
     for name, table in TABLES.items():
         paper = Runs(SIZES[name.partition("-")[0]][size], [], tmp_path)
         rows = [row for row in table.rows if row.embedding in (None, *paper.size.embeddings)]
+        rows = [row for row in rows if row.name != "Untrained"]
         trainings = [load_recipe(paper.size.recipe, paper.overrides(row, 0)).training for row in rows]
         assert len({(t.epochs, t.max_steps, t.batch_size) for t in trainings}) == 1
 
@@ -77,3 +78,15 @@ def test_seeds_are_averaged_and_a_difference_is_paired():
     ours = [Ratio(ratio.numerator + 1, ratio.denominator) for ratio in baseline]
     mean, seeds, difference = cells(ours, baseline)
     assert mean.startswith("56.0 (4") and seeds == "51.0, 61.0" and difference == "+1.0 (+1.0 to +1.0)"
+
+
+def test_a_gap_that_rests_on_one_seed_is_no_difference():
+    def scores(*percents):
+        return [Ratio(100.0 * (np.arange(1000) < 10 * percent), np.ones(1000)) for percent in percents]
+
+    assert cells(scores(60, 48, 48), scores(50, 50, 50))[2].startswith("+2.0 (-")
+
+
+def test_a_run_keeps_its_name_when_the_folder_moves(tmp_path):
+    row = next(row for row in TABLES["dcn-4"].rows if row.after)
+    assert len({Runs(SIZES["dcn"]["reduced"], [], tmp_path / name).path(row, 0).name for name in "ab"}) == 1

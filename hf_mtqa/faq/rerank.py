@@ -12,6 +12,7 @@ from ..inference.predictor import Predictor
 from ..tasks.base import task_for
 from ..tasks.calibration import Signals
 from ..tasks.classification import PairClassification
+from ..tasks.ranking import ranks_answers
 from .passages import likely_passages
 
 _DIGEST = 3  # passages: about what fits beside a message
@@ -22,7 +23,7 @@ def default_heads(model: Any) -> tuple[str, str]:
     heads = [head for head in heads_of(model.config, type(model).__name__) if len(head.labels) == 2]
     if not heads:
         raise MtqaError("An index needs a model with a head that has two labels, such as amtn-mediqa.")
-    match, answer = (max(heads, key=lambda h: (h.task == "answer-ranking") == ranks) for ranks in (False, True))
+    match, answer = (max(heads, key=lambda h: ranks_answers(h) == ranks) for ranks in (False, True))
     return match.name, answer.name
 
 

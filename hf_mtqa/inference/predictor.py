@@ -18,8 +18,10 @@ from ..tasks.encoding import Feature
 from .batching import token_batches, windows
 from .onednn import fast_linear_layers
 
-# On a CPU a batch should stay in cache; a GPU wants work to fill it.
-TOKEN_BUDGET = {"cpu": 1024, "other": 32768}
+
+def default_token_budget(device: torch.device) -> int:
+    """On a CPU a batch should stay in cache; a GPU wants work to fill it."""
+    return 1024 if device.type == "cpu" else 32768
 
 
 class Predictor:
@@ -29,7 +31,7 @@ class Predictor:
         if token_budget is not None and token_budget < 1:
             raise MtqaError(f"The token budget must be positive, not {token_budget}.")
         self.model, self.task = model, task
-        self.token_budget = token_budget or TOKEN_BUDGET.get(model.device.type, TOKEN_BUDGET["other"])
+        self.token_budget = token_budget or default_token_budget(model.device)
         if token_budget is None and task.encoder.apart and model.device.type == "cpu":
             self.token_budget *= 4  # rows share passages, and an LSTM needs rows to keep busy
         self.shared = shared and distributed.is_initialized()

@@ -12,6 +12,7 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ..errors import MtqaError
+from ..layers.span_loss import span_loss
 from .configuration import Head, MultiTaskConfig
 
 
@@ -114,8 +115,14 @@ class MultiTaskModel(PreTrainedModel):
         attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         given = {name: value for name, value in inputs.items() if value is not None}
         output = self.run_head(self.config.get_head(head), input_ids, attention_mask, **given)
-        if output_hidden_states:
-            output = replace(output, hidden_states=(output["last_hidden_state"],))
+        if output_hidden_states and output.last_hidden_state is not None:
+            output = replace(output, hidden_states=(output.last_hidden_state,))
+        if "start_positions" in given and output.loss is None:
+            if output.start_logits is None or output.end_logits is None:
+                raise MtqaError(f"A {self.config.model_type} model gives no span logits, so it cannot learn spans.")
+            mask, gold = attention_mask.bool(), torch.stack([given["start_positions"], given["end_positions"]], 1)
+            logits = torch.stack([output.start_logits, output.end_logits], 1).float()
+            output = replace(output, loss=span_loss(logits.masked_fill(~mask[:, None], -1e30)[:, None], gold, mask))
         if labels is None:
             return output
         if output.logits is None:

@@ -1,13 +1,21 @@
 """Views of a model's weights with one active head, shaped as stock pipelines and `Trainer` expect."""
 
+import dataclasses
+from collections.abc import Iterable
 from typing import Any
 
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoModelForSequenceClassification
+from transformers import (
+    CONFIG_MAPPING,
+    AutoConfig,
+    AutoModel,
+    AutoModelForQuestionAnswering,
+    AutoModelForSequenceClassification,
+)
 from transformers.modeling_outputs import QuestionAnsweringModelOutput, SequenceClassifierOutput
 from transformers.utils import can_return_tuple
 
-from ..errors import MtqaError
+from ..errors import MtqaError, unknown
 from ..registry import MODELS
 from .configuration import Head, MultiTaskConfig
 from .modeling import MultiTaskModel
@@ -97,3 +105,20 @@ def register_model(model: type[MultiTaskModel], *views: type[MultiTaskModel]) ->
     for view in views:
         spans = issubclass(view, QuestionAnsweringView)
         (AutoModelForQuestionAnswering if spans else AutoModelForSequenceClassification).register(config, view)
+
+
+def registered_model(model_type: str, settings: Iterable[str]) -> Any:
+    """The class of a model that can be loaded again once trained, and that has these settings."""
+    model = MODELS.get(model_type)
+    if model.config_class.model_type != model_type:
+        raise MtqaError(
+            f"The entry point {model_type!r} must be named {model.config_class.model_type!r}, its model_type."
+        )
+    if model_type not in CONFIG_MAPPING:
+        raise MtqaError(f"The module of the model {model_type!r} must call register_model.")
+    inherited = {field.name for field in dataclasses.fields(MultiTaskConfig)} - {"active_head"}
+    known = [field.name for field in dataclasses.fields(model.config_class) if field.name not in inherited]
+    for key in settings:  # transformers would keep a mistyped one as an attribute
+        if key not in known:
+            raise unknown("key in model.settings:", key, known)
+    return model

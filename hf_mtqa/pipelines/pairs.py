@@ -7,6 +7,7 @@ from ..data.examples import Pair
 from ..inference.zoo import DEFAULTS
 from ..models.configuration import Head
 from ..tasks.base import Prediction
+from ..tasks.ranking import ranks_answers
 from .base import StreamingPipeline, fields
 
 
@@ -16,7 +17,7 @@ class QuestionEntailmentPipeline(StreamingPipeline):
     input_names = ("text", "text_pair")
 
     def suitability(self, head: Head) -> Any:
-        return head.task == "pair-classification", not head.settings.get("symmetric")
+        return not ranks_answers(head), not head.settings.get("symmetric")
 
     def preprocess(self, value: Any, number: int = 0, **options: Any) -> list[Pair]:
         where = f"Input {number}"
@@ -33,4 +34,4 @@ class DuplicateQuestionsPipeline(QuestionEntailmentPipeline):
     forced_settings = {"symmetric": True}
 
     def suitability(self, head: Head) -> Any:
-        return head.task == "pair-classification", bool(head.settings.get("symmetric"))
+        return not ranks_answers(head), bool(head.settings.get("symmetric"))

@@ -7,6 +7,7 @@ from ..data.examples import Pair
 from ..errors import MtqaError
 from ..models.configuration import Head
 from ..tasks.base import Prediction
+from ..tasks.ranking import ranks_answers
 from .base import StreamingPipeline, fields, is_many
 
 
@@ -18,7 +19,7 @@ class AnswerRankingPipeline(StreamingPipeline):
     output_options = ("top_k", "return_documents")
 
     def suitability(self, head: Head) -> Any:
-        return head.task == "answer-ranking", len(head.labels) == 2
+        return ranks_answers(head), len(head.labels) == 2
 
     def from_parts(self, first: Any, second: Any) -> Any:
         if not is_many(first):

@@ -9,6 +9,7 @@ import torch
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
 from ..models.configuration import MultiTaskConfig
+from ..tasks.ranking import ranks_answers
 
 
 def describe_hardware(device: torch.device, processes: int, precision: str) -> str:
@@ -80,6 +81,7 @@ def render_card(
         "name": name,
         "config": config,
         "heads": heads.values(),
+        "ranks_answers": ranks_answers,
         "rows": rows,
         "training": training,
     }

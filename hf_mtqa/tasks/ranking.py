@@ -44,6 +44,10 @@ def answer_lists(pairs: Sequence[Pair]) -> list[list[int]]:
     return list(lists.values())
 
 
+def ranks_answers(head: Head) -> bool:
+    return issubclass(TASKS.get(head.task), AnswerRanking)
+
+
 @TASKS.register("answer-ranking")
 class AnswerRanking(PairClassification):
     """Each answer is correct or not, and a list is ordered by the probability of being correct."""

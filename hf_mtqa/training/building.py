@@ -1,6 +1,5 @@
 """From a recipe to the model that training starts with."""
 
-import dataclasses
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,9 +16,10 @@ from ..errors import MtqaError, unknown
 from ..inference.loading import load_config, load_encoder, load_model, load_tokenizer, settle_tokenizer
 from ..models.configuration import Head, MultiTaskConfig
 from ..models.modeling import MultiTaskModel
+from ..models.views import registered_model
 from ..models.word_vectors import WordVectorsConfig, WordVectorsModel
 from ..models.word_vectors.tokenization_word_vectors import SPECIAL_TOKENS, build_tokenizer, count_words
-from ..registry import ENCODERS, MODELS, TASKS
+from ..registry import ENCODERS, TASKS
 from ..settings import parse_options
 from ..tasks.classification import FITTED_SETTINGS
 from .recipe import WORD_VECTORS, Recipe
@@ -48,16 +48,6 @@ def _head(recipe: Recipe, name: str, splits: Splits, old: Head | None) -> Head:
     settings = task_class.settings_class.parse(kept | task.settings, f"tasks.{name}.settings")
     head = {"name": name, "task": task.type, "labels": labels, "settings": settings.model_dump(mode="json")}
     return Head.parse(head, f"tasks.{name}")
-
-
-def model_settings(recipe: Recipe, config_class: Any) -> dict[str, Any]:
-    """Check the keys, since transformers would keep a mistyped one as an attribute."""
-    inherited = {field.name for field in dataclasses.fields(MultiTaskConfig)} - {"active_head"}
-    known = [field.name for field in dataclasses.fields(config_class) if field.name not in inherited]
-    for key in recipe.model.settings:
-        if key not in known:
-            raise unknown("key in model.settings:", key, known)
-    return recipe.model.settings
 
 
 def _encoder_settings(recipe: Recipe, config: Any) -> dict[str, Any]:
@@ -96,9 +86,9 @@ def _word_encoder(recipe: Recipe, data: Mapping[str, Splits]) -> tuple[Any, Any,
 
 
 def _new_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
-    model_class, name = MODELS.get(recipe.model.type or "amtn"), str(recipe.model.encoder)
+    model_class, name = registered_model(recipe.model.type or "amtn", recipe.model.settings), str(recipe.model.encoder)
     heads = [_head(recipe, task, splits, None).model_dump(mode="json") for task, splits in data.items()]
-    settings = model_settings(recipe, model_class.config_class) | {"heads": heads}
+    settings = recipe.model.settings | {"heads": heads}
     if name == WORD_VECTORS:
         encoder, tokenizer, rates = _word_encoder(recipe, data)
     elif name in ENCODERS.names():
@@ -141,7 +131,8 @@ def _continued_model(recipe: Recipe, data: Mapping[str, Splits]) -> Start:
     heads = [_head(recipe, task, splits, old_heads.get(task)) for task, splits in data.items()]
     fields = old.config.to_dict() | {"heads": [head.model_dump(mode="json") for head in heads], "active_head": None}
     fields["encoder_config"] |= _encoder_settings(recipe, old.config.get_text_config())
-    model = type(old)(type(old.config)(**fields | model_settings(recipe, type(old.config))))
+    model_class = registered_model(old.config.model_type, recipe.model.settings)
+    model = model_class(model_class.config_class(**fields | recipe.model.settings))
 
     donors = {}
     for head in heads:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data import samplers  # noqa: F401  (registers them)
+from ..errors import MtqaError
 from ..registry import SAMPLERS
 from ..settings import parse_options
 from .recipe import Recipe
@@ -61,7 +62,11 @@ def make_plan(recipe: Recipe, lengths: Mapping[str, Sequence[int]]) -> list[Step
     }
     plan: list[Step] = []
     for epoch in range(training.epochs):
-        order = sampler(counts, rng, epoch / max(training.epochs - 1, 1), **options)
+        order = list(sampler(counts, rng, epoch / max(training.epochs - 1, 1), **options))
+        if not order or not set(order) <= set(counts):
+            raise MtqaError(
+                f"The sampler {recipe.sampler.name!r} must return some of {list(counts)}, not {order!r:.80}."
+            )
         plan += [Step(task, next(streams[task]), epoch + 1, place == len(order)) for place, task in enumerate(order, 1)]
         if training.max_steps is not None and len(plan) >= training.max_steps:
             break

@@ -12,7 +12,7 @@ import torch
 from accelerate import Accelerator
 
 from ..errors import MtqaError
-from ..inference.predictor import TOKEN_BUDGET, Predictor
+from ..inference.predictor import Predictor, default_token_budget
 from ..inference.processes import on_main
 from ..metrics.tally import summarise
 from ..models.word_vectors import WordVectorsModel
@@ -65,7 +65,7 @@ def cache_frozen_encoder(trainer: Trainer) -> None:
     logger.info("Encoding the data once, as the encoder is frozen")
     dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(accelerator.mixed_precision, torch.float32)
     cache = EncoderCache(model.encoder.eval(), gb * 2**30, dtype)
-    budget = TOKEN_BUDGET.get(accelerator.device.type, TOKEN_BUDGET["other"])
+    budget = default_token_budget(accelerator.device)
     with accelerator.autocast():
         for entry in trainer.data.values():
             rows = (row for rows in (*entry.items, *entry.task.featurize(entry.validation)) for row in rows)

@@ -15,9 +15,7 @@ from ...settings import parse_options
 from ..examples import BadRow, Example, Pair
 from ..source import Source
 from ..splits import in_part
-from . import hub, mediqa, medquad, meqsum, quora, squad, tables
-
-__all__ = ["hub", "medquad", "meqsum", "read_examples", "read_rows"]
+from . import hub, mediqa, medquad, meqsum, quora, squad, tables  # noqa: F401  (registers them)
 
 T = TypeVar("T")
 
