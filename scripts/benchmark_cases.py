@@ -23,7 +23,7 @@ from hf_mtqa.data.readers import read_examples
 from hf_mtqa.data.sentences import first_sentence
 from hf_mtqa.data.source import Source
 from hf_mtqa.inference import onednn
-from hf_mtqa.inference.loading import load_model
+from hf_mtqa.inference.loading import load_model, load_tokenizer
 from hf_mtqa.metrics import squad_metrics
 from hf_mtqa.training.hardware import make_accelerator
 from hf_mtqa.training.recipe_files import load_recipe
@@ -84,26 +84,31 @@ def cross_encoder(name: str, setup: Setup) -> Contender:
     return Contender(len(pairs), lambda: model.predict(pairs), lambda: model.predict(pairs[:1]))
 
 
-def cross_encoder_onnx(name: str, setup: Setup) -> Contender:
+_INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
+
+
+def _export_cross_encoder(path: Path) -> None:
     """Exported, fused and quantised by the steps that our own models go through."""
-    from hf_mtqa.inference.onnx_model import open_session
     from hf_mtqa.publishing.onnx_export import optimise
 
     model, tokenizer = load_model(CROSS_ENCODER)
-    pairs, path = [pair.texts for pair in setup.read(name)], setup.scratch / "cross-encoder.onnx"
-    names = ["input_ids", "attention_mask", "token_type_ids"]
     probe = tokenizer(["a", "a b"], ["c", "d e"], padding=True, return_tensors="pt")
-    axes = {key: {0: "batch", 1: "length"} for key in names}
-    torch.onnx.export(
-        model, tuple(probe[key] for key in names), path, input_names=names, dynamic_axes=axes, dynamo=False
-    )
+    inputs, axes = tuple(probe[key] for key in _INPUTS), {key: {0: "batch", 1: "length"} for key in _INPUTS}
+    torch.onnx.export(model, inputs, path, input_names=_INPUTS, dynamic_axes=axes, dynamo=False)
     optimise(path, int8=True)
-    session = open_session(path)
+
+
+def cross_encoder_onnx(name: str, setup: Setup) -> Contender:
+    from hf_mtqa.inference.onnx_model import open_session
+
+    pairs, path = [pair.texts for pair in setup.read(name)], setup.scratch / "cross-encoder.onnx"
+    subprocess.run([sys.executable, __file__, path], check=True, capture_output=True)  # outside the peak memory
+    session, tokenizer = open_session(path), load_tokenizer(CROSS_ENCODER)
 
     def run(size: int, pairs: list[tuple[str, str]] = pairs) -> None:
         encoded = tokenizer([a for a, _ in pairs], [b for _, b in pairs], truncation=True, max_length=MAX_LENGTH)
         rows = sorted(
-            ({key: encoded[key][i] for key in names} for i in range(len(pairs))), key=lambda r: len(r[names[0]])
+            ({key: encoded[key][i] for key in _INPUTS} for i in range(len(pairs))), key=lambda r: len(r["input_ids"])
         )
         for start in range(0, len(rows), size):
             session.run(None, dict(tokenizer.pad(rows[start : start + size], return_tensors="np")))
@@ -266,3 +271,6 @@ CASES: dict[str, dict[str, Callable[[Setup], Contender]]] = {
         "AMTN, adversarial": partial(amtn_training, "adversarial"),
     },
 }
+
+if __name__ == "__main__":
+    _export_cross_encoder(Path(sys.argv[1]))

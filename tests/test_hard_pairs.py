@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import write_lines
 
+from hf_mtqa import MtqaError
 from hf_mtqa.data.examples import Pair
 from hf_mtqa.data.hard_pairs import Topic, add_hard_pairs
 from hf_mtqa.data.overlap import overlapping
@@ -119,3 +120,14 @@ def test_answer_titles_become_faqs(tmp_path):
         ("What are the treatments for Gout?", "1"),
         ("What causes Gout?", "0"),
     ]
+
+
+def test_hard_pairs_follow_the_tasks_own_label_names(tmp_path, caplog):
+    def count(label):
+        data = write_lines(tmp_path / "pairs.jsonl", [{"text": SEED.text, "text_pair": SEED.text_pair, "label": label}])
+        task = f"{{labels: [other, fits], holdout: 0, train: {{path: {data}, hard_pairs: {{rounds: 3}}}}}}"
+        return len(read_splits(load_recipe("quickstart", [f"tasks={{qa: null, rqe: {task}}}"]))["rqe"].train)
+
+    assert count("Fits") == count("yes") > 1 == count("other") and "found no pair labelled 'fits'" in caplog.text
+    with pytest.raises(MtqaError, match="composed needs medquad"):
+        load_recipe("quickstart", ["tasks.rqe.train.hard_pairs.composed=5"])

@@ -131,3 +131,34 @@ def test_a_teacher_answers_unlabelled_questions(dcn_run, tmp_path):
     )
     task = {"train": str(data), "holdout": 0, "teacher": {"model": str(dcn_run), "head": "squad"}}
     assert trainer_for("quickstart-dcn", f"tasks.squad={json.dumps(task)}").data["squad"].items[0][0].target == (4, 4)
+
+
+@pytest.mark.parametrize("labelled", [0, 30])
+def test_unlabelled_rows_for_a_teacher_stay_out_of_validation(amtn_run, tmp_path, labelled):
+    rows = json_lines((SAMPLES / "rqe.jsonl").read_text())[:60]
+    data = write_lines(tmp_path / "rows.jsonl", rows[:labelled] + [row | {"label": None} for row in rows[labelled:]])
+    task = {"train": str(data), "teacher": {"model": str(amtn_run), "head": "rqe"}} | (
+        {"holdout": 0.5} if labelled else {}
+    )
+    found = trainer_for("quickstart", f"tasks.mine={json.dumps(task)}", *SHORT).data["mine"]
+    assert all(pair.label for pair in found.validation) and bool(found.validation) == bool(labelled)
+
+
+def test_length_counts_only_beside_the_other_answers_and_without_padding(ranking):
+    task = ranking(list_signals=True)
+
+    def lengths(*answers):
+        pairs = [Pair("", "Why?", answer) for answer in answers]
+        return task.signals(pairs, task.featurize(pairs), [[np.zeros(2)]] * len(pairs))["relative_length"].tolist()
+
+    assert lengths("Rest.", "Sleep." + " " * 9999) == lengths("a" * 900, "b" * 900) == [0, 0]
+    assert lengths("a" * 300, "b" * 1200) == pytest.approx([-np.log(2), np.log(2)])
+
+
+def test_calibration_needs_both_labels_and_warns_if_it_reverses_the_model(ranking, tmp_path, caplog):
+    data = write_lines(tmp_path / "yes.jsonl", [{"text": "Why?", "text_pair": "So.", "label": 1}])
+    with pytest.raises(hf_mtqa.MtqaError, match="validation data with both"):
+        trainer_for("quickstart", f"tasks.qa={{calibrate: accuracy, validation: {data}, holdout: 0}}")
+    task, pairs = ranking(), [Pair("", "q", "a", str(n % 2)) for n in range(40)]
+    task.calibrate(pairs, task.featurize(pairs), [[np.array([n % 2, 0])] for n in range(40)], "accuracy")
+    assert "reverses" in caplog.text

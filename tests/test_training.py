@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 
 import pytest
 import torch
@@ -297,3 +298,14 @@ def test_the_papers_dcn_recipe_runs(data_dir):
     for step in trainer.plan[:4]:
         trainer.take_step(step)
     assert trainer.log.require_finite(4)["quora/loss"] == pytest.approx(math.log(2), abs=0.3)
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
+def test_a_compiled_model_has_the_same_loss():
+    def loss(compiled):
+        still = "model={settings: {dropout: 0}, freeze: [encoder]}"
+        trainer = trainer_for("quickstart", still, f"training.compile={compiled}")
+        (batch, _), *_ = trainer.micro_batches(trainer.plan[0])
+        return trainer.objective.task_loss(batch)[0].item()
+
+    assert loss(True) == pytest.approx(loss(False), abs=1e-4)

@@ -30,6 +30,16 @@ def test_the_default_pipelines_answer_without_training():
     assert [result["label"] for result in results] == ["duplicate", "different"]
 
 
+def test_a_mistyped_zoo_name_gets_a_suggestion():
+    done = python(
+        "-c",
+        "import hf_mtqa; hf_mtqa.pipeline('answer-ranking', 'amtn-medqa')",
+        env={"HF_HUB_OFFLINE": "1"},
+        check=False,
+    )
+    assert "Did you mean 'amtn-mediqa'" in done.stderr
+
+
 def test_the_zoo_is_small_and_holds_no_third_party_weights():
     from safetensors.torch import load_file
 

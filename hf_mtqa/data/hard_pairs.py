@@ -4,17 +4,21 @@ The same focus with another question type is a negative (semantic confusion); a 
 focus is a positive (acronyms); and a consumer's wording hides the type (ambiguity). Rules make the labels.
 """
 
+import logging
 import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, model_validator
 
 from ..settings import Settings
 from .examples import Pair
-from .labels import is_yes
+from .labels import class_of, is_yes
 from .question_types import ASIDES, CLOSINGS, OPENINGS, TYPES, focus_of, types_of
+
+logger = logging.getLogger(__name__)
 
 
 class HardPairs(Settings):
@@ -24,6 +28,12 @@ class HardPairs(Settings):
     rounds: NonNegativeInt = 2  # positives and negatives to add for each entailed pair
     composed: NonNegativeInt = 0  # messages to compose from templates, each with a positive and a negative
 
+    @model_validator(mode="after")
+    def _has_topics(self) -> Self:
+        if self.composed and not self.medquad:
+            raise ValueError("composed needs medquad, for its topics")
+        return self
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -32,7 +42,7 @@ class Topic:
 
 
 class _Builder:
-    def __init__(self, pairs: Sequence[Pair], topics: Sequence[Topic]) -> None:
+    def __init__(self, pairs: Sequence[Pair], topics: Sequence[Topic], positive: str) -> None:
         self.rng = random.Random(0)
         self.topics = topics
         self.by_name = {name.casefold(): topic for topic in topics for name in topic.names if len(name) > 4}
@@ -42,7 +52,8 @@ class _Builder:
         self.seeds = [
             (pair, focus, types_of(pair.text_pair.replace(focus, "it")))
             for pair in pairs
-            if is_yes(pair.label) and (focus := focus_of(pair.text_pair) or self._known_name(pair.text_pair))
+            if is_yes(pair.label) or class_of(pair.label or "") == class_of(positive)
+            if (focus := focus_of(pair.text_pair) or self._known_name(pair.text_pair))
         ]
         self.patterns: dict[str, list[str]] = {}  # people's own wordings, so that style does not give the label away
         for pair, focus, kinds in self.seeds:
@@ -117,10 +128,14 @@ class _Builder:
             yield message, self.faq(kinds[0], stranger.names[0]), False
 
 
-def add_hard_pairs(pairs: Sequence[Pair], topics: Sequence[Topic], rounds: int, composed: int = 0) -> list[Pair]:
+def add_hard_pairs(
+    pairs: Sequence[Pair], topics: Sequence[Topic], rounds: int, composed: int = 0, positive: str = "yes"
+) -> list[Pair]:
     """Extend (message, FAQ) pairs. A new pair shares its origin's group, so a split keeps them together."""
     grouped = [replace(pair, group=pair.group or pair.text) for pair in pairs]
-    builder = _Builder(grouped, topics)
+    builder = _Builder(grouped, topics, positive)
+    if rounds and not builder.seeds:
+        logger.warning("hard_pairs found no pair labelled %r whose FAQ has a focus that it recognises.", positive)
     made = [(seed[0].group, *row) for _ in range(rounds) for seed in builder.seeds for row in builder.around(*seed)]
     made += [(None, *row) for _ in range(composed if topics else 0) for row in builder.composed()]
     result = {pair.texts: pair for pair in grouped}

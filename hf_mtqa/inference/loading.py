@@ -1,5 +1,6 @@
 """From a folder, a Hub id or a zoo name to a model and its tokenizer."""
 
+import difflib
 import json
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -38,6 +39,8 @@ def loading(name: str) -> Iterator[None]:
         reason = str(error).strip().partition("\n")[0]
         if Path(name).is_dir():
             raise MtqaError(f"Cannot load the model in {name}: {reason}") from error
+        if name not in zoo.zoo_names() and difflib.get_close_matches(name, zoo.zoo_names(), cutoff=0.8):
+            raise unknown("zoo model", name, zoo.zoo_names()) from error
         raise MtqaError(
             f"{name} is not a folder, and could not be fetched from the Hub. "
             f"If it is a Hub id, run `hf download {name}` where there is a network. ({reason})"
@@ -146,11 +149,11 @@ def heads_of(config: Any, architecture: str = "") -> list[Head]:
     return [Head(name="default", labels=labels, settings={"max_length": length})]
 
 
-def choose_head(model: Any, name: str | None) -> Head:
+def choose_head(model: Any, name: str | None, option: str = "--head") -> Head:
     """The named head. The name can be left out where there is only one."""
     heads = {head.name: head for head in heads_of(model.config, type(model).__name__)}
     if name is None and len(heads) > 1:
-        raise MtqaError(f"This model has several heads; choose one with --head: {', '.join(heads)}.")
+        raise MtqaError(f"This model has several heads; choose one with {option}: {', '.join(heads)}.")
     if name is not None and name not in heads:
         raise unknown("head", name, heads)
     return heads[name or next(iter(heads))]

@@ -93,7 +93,7 @@ def optimise(path: Path, int8: bool) -> None:
             quantization.quantize_dynamic(
                 path,
                 path,
-                op_types_to_quantize=["MatMul", "Attention"],  # onnxruntime garbles LSTM weights that two nodes share
+                op_types_to_quantize=["MatMul"],  # onnxruntime garbles LSTM weights that two nodes share
                 per_channel=True,
                 reduce_range=True,  # 7-bit weights, as full ones overflow on CPUs without VNNI
                 extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT, "MatMulConstBOnly": True},

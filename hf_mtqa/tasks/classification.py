@@ -1,5 +1,6 @@
 """Classifying a pair of texts: question entailment, duplicate questions, or a user's own labels."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -28,6 +29,8 @@ FITTED_SETTINGS = (
 
 Rows = Sequence[Sequence[Feature]]
 Outputs = Sequence[Sequence[np.ndarray]]
+
+logger = logging.getLogger(__name__)
 
 
 class PairSettings(Settings):
@@ -105,6 +108,8 @@ class PairClassification(Task):
         signals = self.signals(examples, features, outputs)
         labels = np.array([label_index(pair, self.head.labels) for pair in examples])
         fitted = self.fit(signals, labels)
+        if np.cov(signals["score"], log_odds(signals, fitted["calibration"]))[0, 1] < 0:
+            logger.warning("%s: the model is worse than chance here, so calibration reverses it.", self.head.name)
         self.settings = self.settings.model_copy(update=fitted)
         fitted["threshold"] = fit_threshold(self.probabilities(signals), labels, goal)
         self.settings = self.settings.model_copy(update=fitted)

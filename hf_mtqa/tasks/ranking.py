@@ -135,7 +135,7 @@ class AnswerRanking(PairClassification):
             signals["best_window"] = best_of("pair", "window")
         if self.settings.list_signals:
             best, mean = np.zeros((2, len(score)))
-            length = np.log([len(pair.text_pair) for pair in examples]).clip(np.log(200), np.log(10_000))
+            length = np.log(np.clip([len(" ".join(pair.text_pair.split())) for pair in examples], 200, 10_000))
             for members in answer_lists(examples):
                 best[members], mean[members] = score[members].max(), score[members].mean()
                 length[members] -= length[members].mean()  # or a source of short answers would have no correct one

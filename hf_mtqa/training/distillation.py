@@ -20,7 +20,9 @@ logger = logging.getLogger(__name__)
 def taught(examples: list[Any], student: Task, teacher: TeacherRecipe, device: torch.device) -> list[Any]:
     """A pair's target moves `weight` of the way to the teacher's. An unlabelled example takes the teacher's."""
     model, tokenizer = load_model(teacher.model)
-    task = task_for(choose_head(model, teacher.head), tokenizer, model.config)
+    task = task_for(
+        choose_head(model, teacher.head, f"tasks.{student.head.name}.teacher.head"), tokenizer, model.config
+    )
     if len(task.head.labels) != len(student.head.labels) or len(task.head.labels) > 2:
         raise MtqaError(f"tasks.{student.head.name}.teacher: both heads must point at spans, or both have two labels.")
     logger.info("%s: asking the teacher %s", student.head.name, teacher.model)

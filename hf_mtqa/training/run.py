@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 
+from ..data.labels import label_index
 from ..errors import MtqaError
 from ..inference.predictor import Predictor, default_token_budget
 from ..inference.processes import on_main
@@ -42,8 +43,9 @@ def _task_data(recipe: Recipe, start: Start, splits: Mapping[str, Splits], devic
         task.check_labelled(examples.validation)
         task.check_labelled(examples.test)
         teacher, goal = recipe.tasks[head.name].teacher, recipe.tasks[head.name].calibrate
-        if goal is not None and not (len(head.labels) == 2 and examples.validation):
-            raise MtqaError(f"tasks.{head.name}.calibrate needs a head with two labels, and validation data.")
+        pairs: list[Any] = examples.validation
+        if goal is not None and not (len(head.labels) == 2 and len({label_index(p, head.labels) for p in pairs}) == 2):
+            raise MtqaError(f"tasks.{head.name}.calibrate needs a head with two labels, and validation data with both.")
         train = taught(examples.train, task, teacher, device) if teacher else examples.train
         data[head.name] = TaskData(task, task.training_items(train), examples.validation)
         if not data[head.name].items:

@@ -14,7 +14,7 @@ data: |
   The data is SQuAD 1.1 (Rajpurkar et al. 2016, CC BY-SA 4.0), with 3% of its training questions held out by article,
   and Quora Question Pairs (2017), which falls under Quora's terms of service: **treat this model as non-commercial**.
   The SQuAD training file was a rebuilt copy, in which about 0.2% of the offsets may point at another occurrence of
-  the answer.
+  the answer. Training warns of Quora questions that resemble evaluation ones, and keeps them.
 
   The encoder is frozen, and there was no teacher. **The encoder had already seen both sources**: its card lists
   SQuAD 2.0 and Quora question triplets among its training data. Those triplets may include our test pairs, so the
