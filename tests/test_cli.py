@@ -1,5 +1,6 @@
 import json
 
+import openpyxl
 import pytest
 from helpers import SAMPLES, json_lines, write_lines
 
@@ -94,3 +95,12 @@ def test_a_mistake_is_one_line_and_exit_code_2(cli, amtn_run, tmp_path, command,
     code, out, err = cli(*(names.get(word, word) for word in command.split()))
     assert (code, out, len(err.splitlines())) == (2, "", 1)
     assert message in err
+
+
+@pytest.mark.parametrize(("run", "head", "key"), [("amtn_run", "rqe", "label"), ("dcn_run", "squad", "answer")])
+def test_predict_writes_a_sheet_where_the_name_says_so(cli, request, tmp_path, run, head, key):
+    command = "predict", request.getfixturevalue(run), f"SAMPLES/{head}.jsonl", "--head", head
+    assert cli(*command, "--output", tmp_path / "out.xlsx")[0] == 0
+    header, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert [row[header.index("predicted")] for row in rows] == [row[key] for row in json_lines(cli(*command)[1])]
+    assert "--overwrite" in cli(*command, "--output", tmp_path / "out.xlsx")[2]

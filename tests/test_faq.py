@@ -106,6 +106,7 @@ def test_a_file_of_messages_loses_no_row_and_stays_text(folder, cli, tmp_path):
         [row["id"], row["text"], index.ask(row["text"], threshold=0)["answers"][0]["id"]] for row in rows[::2]
     ]
     assert cells[0][1].data_type == "s"
+    assert "--overwrite" in cli("ask", folder, "flu", "--output", tmp_path / "a.xlsx")[2]
     assert "use --file" in cli("ask", folder, messages)[2]
 
 
@@ -192,14 +193,36 @@ def test_calibration_reaches_the_precision_and_outlives_a_rebuild(folder, models
     assert "line 2: no FAQ in the index has the id or question 'nope'" in cli("calibrate", folder, unknown)[2]
 
 
-def test_fitted_scores_are_probabilities_and_unjudged_candidates_do_not_count():
+def test_fitted_scores_are_probabilities_and_an_unjudged_first_answer_counts_as_wrong(caplog):
     rng, lists = np.random.default_rng(0), []
     for _ in range(1500):
         signals = dict(zip(("match", "answer", "cosine", "place"), rng.normal(size=(4, 3)), strict=True))
         fits = rng.random(3) < 1 / (1 + np.exp(1 - 2 * signals["match"]))
         lists.append(JudgedList(signals, [*fits[:2], None]))
-    fitted, summary = fit_index(lists, CALIBRATION, 0.8)
+    fitted, summary = fit_index(lists, CALIBRATION, 0.5)
     assert fitted["calibration"] == pytest.approx(
         {"match": 2, "answer": 0, "cosine": 0, "place": 0, "bias": -1}, abs=0.25
     )
-    assert 0.8 <= summary["precision"] < 0.81 and summary["messages"] < 1100
+    assert 0.5 <= summary["precision"] < 0.55 and summary["messages"] == 1500 and "counts as wrong" in caplog.text
+    assert fit_index(lists, CALIBRATION, 0.01)[1]["threshold"] >= 0.25
+
+
+def test_calibration_takes_the_heads_labels_and_leaves_a_rebuilt_index_alone(folder, models, tmp_path, caplog):
+    rows = [{"text": f["question"], "faq": f["id"], "label": "entailed"} for f in FAQS]
+    labels, index = write_lines(tmp_path / "l.jsonl", rows), FaqIndex.load(folder)
+    assert index.calibrate(labels)["messages"] == len(FAQS) and "Add some that have none" in caplog.text
+    FaqIndex.build(FAQS, folder, overwrite=True, match_head="qa", **models)
+    with pytest.raises(MtqaError, match="Load it again"):
+        index.calibrate(labels)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Delivery to most places in Europe takes approx. 5 working days from dispatch.",
+        "Our help desk on the ground floor is open from 9 a.m. to 5 p.m. Monday to Friday, except holidays.",
+        "To connect to the guest network, follow these steps:\n- Open the settings.",
+    ],
+)
+def test_a_passage_does_not_end_half_way(text):
+    assert passage_spans(text) == [(0, len(text))]

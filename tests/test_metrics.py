@@ -92,3 +92,8 @@ def test_score_reproduces_published_squad_scores(cli, data_dir, name, expected):
     _, out, err = cli("score", data_dir / "squad/dev-v1.1.json", data_dir / f"squad/predictions/{name}.json", "--json")
     assert [round(json.loads(out)[metric], 3) for metric in ("exact_match", "f1")] == expected
     assert ("lacks 13 ids, which count as wrong, and has 28 unknown" in err) == (name == "logistic_regression")
+
+
+def test_a_few_questions_that_fare_alike_give_no_certainty():
+    found = intervals(tally_classes([1] * 5, [1] * 5))
+    assert found["precision"] == pytest.approx([0.025 ** (1 / 5), 1])

@@ -204,3 +204,13 @@ def test_a_malformed_offset_is_only_a_wrong_one(tmp_path, answer):
 def test_an_accent_after_megabytes_of_ascii(tmp_path):
     (tmp_path / "rows.csv").write_text("text,text_pair\n" + f"a,{'b' * 999}\n" * 4300 + "Sjögren,c\n", "utf-8")
     assert read(tmp_path / "rows.csv")[-1].text == "Sjögren"
+
+
+def test_xlsx_cells_read_as_they_are_shown_and_a_column_can_be_ignored(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "text_pair", "Grade"], ["One._x000D_\nTwo.", 0.15, "A"], ["Why?", "#N/A", "B"]):
+        book.active.append(row)
+    book.active["B2"].number_format = "0%"
+    book.save(path := tmp_path / "cells.xlsx")
+    pair, bad = read_rows(Source(path=str(path), columns={"grade": ""}), "pair")
+    assert pair.texts == ("One.\r\nTwo.", "15%") and "row 3: text_pair is empty" in bad.message

@@ -309,3 +309,8 @@ def test_a_compiled_model_has_the_same_loss():
         return trainer.objective.task_loss(batch)[0].item()
 
     assert loss(True) == pytest.approx(loss(False), abs=1e-4)
+
+
+def test_the_positive_label_comes_last():
+    with pytest.raises(hf_mtqa.MtqaError, match=r"write \['no', 'yes'\]"):
+        trainer_for("quickstart", "tasks.rqe.labels=['yes', 'no']")

@@ -13,8 +13,8 @@ from tqdm.auto import tqdm
 from ..data.examples import BadRow, Message
 from ..data.readers.faqs import read_messages
 from ..errors import MtqaError
-from ..reporting.sheets import check_sheet_name, write_sheet
-from .common import add_file_options, add_index_arguments, check_output_file, open_index, source_of
+from ..reporting.sheets import write_sheet
+from .common import add_file_options, add_index_arguments, check_new_sheet, check_output_file, open_index, source_of
 
 _COLUMNS = ("id", "text", "faq_id", "question", "score", "passage", "answer", "source")
 
@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object for each message")
     form.add_argument("--output", type=Path, metavar="FILE", help="write an xlsx, CSV or JSONL sheet")
+    parser.add_argument("--overwrite", action="store_true", help="replace a sheet that exists")
     add_file_options(parser)
 
 
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
         raise MtqaError('Give either a "message" or --file.')
     if args.output:
         check_output_file(args.output, args.file)
-        check_sheet_name(args.output)
+        check_new_sheet(args.output, args.overwrite)
     if args.file is None and len(args.message.split()) == 1 and os.path.isfile(args.message):  # noqa: PTH113
         raise MtqaError(f"{args.message} is a file. To answer the messages in it, use --file.")
     rows = read_messages(source_of(args.file, args)) if args.file else [Message("1", args.message, where="The message")]

@@ -12,6 +12,7 @@ from ..faq.index import FaqIndex
 from ..inference.loading import choose_head, load_model
 from ..inference.predictor import Predictor
 from ..inference.processes import join_processes
+from ..reporting.sheets import check_sheet_name
 from ..tasks.base import task_for
 
 _READING_OPTIONS = ("sheet", "encoding", "reader", "skip_bad_rows", "part")
@@ -37,6 +38,12 @@ def check_output_file(path: Path | None, *others: str | Path | None) -> None:
     """Refuse, before any work, to write over a folder or over one of the command's `others` files."""
     if path and (path.is_dir() or path.resolve() in [Path(other).resolve() for other in others if other]):
         raise MtqaError(f"{path} is a folder or the input file, or is named twice. Choose another name.")
+
+
+def check_new_sheet(path: Path, overwrite: bool) -> None:
+    check_sheet_name(path)
+    if path.exists() and not overwrite:
+        raise MtqaError(f"{path} already exists, and may hold your notes. Choose another name, or add --overwrite.")
 
 
 def reading_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -69,11 +76,11 @@ def add_model_arguments(parser: argparse.ArgumentParser, skip_bad_rows: bool = F
     add_file_options(parser, reader=True, skip_bad_rows=skip_bad_rows)
 
 
-def open_predictor(name: str, head: str | None, args: argparse.Namespace) -> Predictor:
+def open_predictor(name: str, head: str | None, args: argparse.Namespace, option: str = "--head") -> Predictor:
     """Under `accelerate launch`, the processes share the work."""
     device = join_processes().device
     model, tokenizer = load_model(name)
-    task = task_for(choose_head(model, head), tokenizer, model.config)
+    task = task_for(choose_head(model, head, option), tokenizer, model.config)
     return Predictor(model.to(device), task, args.token_budget, shared=True)
 
 

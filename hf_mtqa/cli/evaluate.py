@@ -8,8 +8,16 @@ from ..data.readers import read_examples
 from ..errors import MtqaError
 from ..inference.processes import join_processes
 from ..reporting.evaluation import Evaluation, with_labels_of
-from ..reporting.sheets import check_sheet_name, write_sheet
-from .common import add_model_arguments, add_part_option, check_output_file, open_predictor, print_scores, source_of
+from ..reporting.sheets import write_sheet
+from .common import (
+    add_model_arguments,
+    add_part_option,
+    check_new_sheet,
+    check_output_file,
+    open_predictor,
+    print_scores,
+    source_of,
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,15 +28,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--compare-head", metavar="NAME", help="its head, if that has another name")
     parser.add_argument("--report", type=Path, metavar="FILE", help="write an HTML report")
     parser.add_argument("--errors", type=Path, metavar="FILE", help="write the errors as an xlsx, CSV or JSONL sheet")
+    parser.add_argument("--overwrite", action="store_true", help="replace a sheet that exists")
 
 
 def run(args: argparse.Namespace) -> None:
     check_output_file(args.report, args.file, args.errors)
     check_output_file(args.errors, args.file)
     if args.errors:
-        check_sheet_name(args.errors)
-        if args.errors.exists():
-            raise MtqaError(f"{args.errors} already exists, and may hold your new labels. Choose another name.")
+        check_new_sheet(args.errors, args.overwrite)
+    if args.report and args.report.suffix.lower() not in (".html", ".htm"):
+        raise MtqaError(f"{args.report}: a report's name must end in .html.")
     if args.compare_head and not args.compare:
         raise MtqaError("--compare-head needs --compare.")
     source = source_of(args.file, args)
@@ -37,7 +46,9 @@ def run(args: argparse.Namespace) -> None:
     if not examples:
         raise MtqaError(f"{source} has no examples left to score.")
     predictor.task.check_labelled(examples)
-    rival = open_predictor(args.compare, args.compare_head or args.head, args) if args.compare else None
+    rival = (
+        open_predictor(args.compare, args.compare_head or args.head, args, "--compare-head") if args.compare else None
+    )
     if rival:
         rival.task = with_labels_of(predictor.task, rival.task)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..errors import MtqaError
-from .examples import Pair
+from .examples import Message, Pair
 
 _BINARY = dict.fromkeys(("0", "false", "no", "n", "f"), 0) | dict.fromkeys(("1", "true", "yes", "y", "t"), 1)
 _MOST_INFERRED = 50  # more suggests that the column does not hold labels
@@ -24,10 +24,12 @@ def is_yes(label: str | None) -> bool:
     return label is not None and _BINARY.get(_spelling(label)) == 1
 
 
-def label_index(pair: Pair, labels: Sequence[str]) -> int:
+def label_index(pair: Pair | Message, labels: Sequence[str]) -> int:
     """Match a label by name in any case, as yes or no if there are two, or as an index."""
     if pair.label is None:
-        raise MtqaError(f"{pair.where or pair.id} has no label. Training and scoring need labelled data.")
+        raise MtqaError(
+            f"{pair.where or pair.id} has no label. If its column has another name, use --columns label=NAME."
+        )
     spelling, names = _spelling(pair.label), [_spelling(name) for name in labels]
     if spelling in names:
         return names.index(spelling)
@@ -38,7 +40,7 @@ def label_index(pair: Pair, labels: Sequence[str]) -> int:
     also = ", yes or no" if len(labels) == 2 else ""
     raise MtqaError(
         f"{pair.where or pair.id}: the label {pair.label!r} is not one of {list(labels)}{also}. "
-        "A source's label_map renames labels."
+        "In a recipe, a source's label_map renames labels."
     )
 
 

@@ -47,7 +47,10 @@ def hold_out(examples: Sequence[Example], fraction: float, symmetric: bool = Fal
         np.array(_units(examples, symmetric), dtype=object), return_inverse=True, return_counts=True
     )
     if len(units) < 2:
-        raise MtqaError("All examples share one question or article, so none can be held out. Set holdout to 0.")
+        raise MtqaError(
+            "All examples share one question, article or `group`, so none can be held out. "
+            "Set holdout to 0, or ignore that column with `columns: {group: ''}`."
+        )
     held, room = np.zeros(len(units), bool), max(round(fraction * len(examples)), sizes.min())
     for unit in np.random.default_rng(0).permutation(len(units)):
         if sizes[unit] <= room:

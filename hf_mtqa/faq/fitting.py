@@ -1,5 +1,6 @@
 """Fitting an index's scores and threshold to labelled messages."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +10,10 @@ from scipy.stats import binomtest
 
 from ..errors import MtqaError
 from ..tasks.calibration import Signals, fit_threshold, fit_weights, log_odds
+
+_LEAST_THRESHOLD = 0.25  # a precision that is easily met should not let in answers that are very likely wrong
+
+logger = logging.getLogger(__name__)
 
 
 class JudgedList(NamedTuple):
@@ -31,13 +36,14 @@ def fit_index(
     lists: Sequence[JudgedList], start: Mapping[str, float], precision: float | None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The manifest's new values, and how each message's first answer fares under them."""
-    calibration, firsts = fit_calibration(lists, start), []
-    for signals, fits in lists:
-        odds = log_odds(signals, calibration)
-        if (fit := fits[int(odds.argmax())]) is not None:
-            firsts.append((expit(odds.max()), fit))
-    scores, right = np.array(firsts).T
-    threshold = fit_threshold(scores, right, precision or "accuracy")
+    calibration = fit_calibration(lists, start)
+    odds = [log_odds(judged.signals, calibration) for judged in lists]
+    firsts = [judged.fits[int(row.argmax())] for judged, row in zip(lists, odds, strict=True)]
+    if unjudged := sum(fit is None for fit in firsts):
+        logger.warning("No row says whether the first answer to %d messages fits, so it counts as wrong.", unjudged)
+    scores, right = expit([row.max() for row in odds]), np.array([bool(fit) for fit in firsts])
+    likely = scores >= _LEAST_THRESHOLD
+    threshold = fit_threshold(scores[likely], right[likely], precision or "accuracy")
     answered = scores >= threshold
     if precision and not answered.any():
         raise MtqaError(f"No threshold reaches a precision of {precision} on these labels. The index is unchanged.")

@@ -187,7 +187,10 @@ class FaqIndex:
         if precision is not None and not 0 < precision <= 1:
             raise MtqaError(f"precision must be above 0 and at most 1, such as 0.9, not {precision!r}.")
         source = _source(labels, reading_options)
-        judged = judgements(its_part(good_rows(read_messages(source), source), source), self._faqs)
+        messages = its_part(good_rows(read_messages(source), source), source)
+        if not messages:
+            raise MtqaError(f"{source} has no messages left to calibrate on.")
+        judged = judgements(messages, self._faqs, self._match.task.head.labels)
         if not any(judgement.right for judgement in judged.values()):
             raise MtqaError(f"{source} names no FAQ that fits a message. Name its column with --columns faq=NAME.")
         lists = []
@@ -195,6 +198,8 @@ class FaqIndex:
             faqs, signals, _ = self._candidates(message)
             lists.append(JudgedList(signals, [judgement.of(faq.id) for faq in faqs]))
         fitted, summary = fit_index(lists, CALIBRATION, precision)
+        if not Manifest.read(self._directory).reads_like(self._manifest):
+            raise MtqaError(f"{self._directory} has been built again with other models. Load it again.")
         self._manifest = self._manifest.model_copy(update=fitted)
         self._manifest.write(self._directory)
         return summary

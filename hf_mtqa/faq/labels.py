@@ -1,14 +1,17 @@
 """What a sheet of labelled messages says about an index's FAQs."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..data.examples import Message
-from ..data.labels import class_of
+from ..data.labels import label_index
 from ..data.splits import normalise
 from ..errors import MtqaError
 from .storage import FaqTable
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -23,17 +26,17 @@ class Judgement:
         return faq_id in self.right if self.complete or faq_id in self.wrong else None
 
 
-def judgements(messages: Sequence[Message], faqs: FaqTable) -> dict[str, Judgement]:
-    """By message. A row names an FAQ by its id or by its question."""
+def judgements(messages: Sequence[Message], faqs: FaqTable, labels: Sequence[str]) -> dict[str, Judgement]:
+    """By message. A row names an FAQ by its id or by its question, and says yes, no or one of `labels`."""
     ids, by_question = faqs.column("id"), defaultdict(set)
     for faq_id, question in zip(ids, faqs.column("question"), strict=True):
         by_question[normalise(question)].add(faq_id)
     known, found = set(ids), defaultdict[str, Judgement](Judgement)
     has_labels = any(message.label is not None for message in messages)
+    if not has_labels:
+        logger.warning("With no label column, each row names a right FAQ. If one says yes or no: --columns label=NAME.")
     for message in messages:
-        fits = "1" if message.label is None else class_of(message.label)
-        if fits not in ("0", "1"):
-            raise MtqaError(f"{message.where}: the label must be yes, no or empty, not {message.label!r}.")
+        fits = message.label is None or label_index(message, labels) == 1
         if has_labels and message.label is None and message.faq is not None:
             raise MtqaError(f"{message.where}: the label is empty. Say yes or no, or remove the row.")
         judgement = found[message.text]
@@ -41,6 +44,8 @@ def judgements(messages: Sequence[Message], faqs: FaqTable) -> dict[str, Judgeme
             named = {message.faq} if message.faq in known else by_question.get(normalise(message.faq))
             if not named:
                 raise MtqaError(f"{message.where}: no FAQ in the index has the id or question {message.faq!r:.100}.")
-            (judgement.right if fits == "1" else judgement.wrong).update(named)
-        judgement.complete |= fits == "1" or message.faq is None
+            (judgement.right if fits else judgement.wrong).update(named)
+        judgement.complete |= fits or message.faq is None
+    if all(judgement.right for judgement in found.values()):
+        logger.warning("Every message has an answer. Add some that have none, or the index will seldom abstain.")
     return found

@@ -1,5 +1,6 @@
 """Cutting an answer into passages of whole sentences, and choosing among them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ from .retrieval import embed, stems
 
 _COMPARED = 6  # passages of an answer that are embedded
 _SHORTEST = 40  # characters: a shorter sentence, such as "Yes.", says little without the next
+_UNFINISHED = re.compile(r"(?:[?:]|\b(?:approx|ca|incl|excl|max|min|tel|[ap]\.m)\.)$", re.IGNORECASE)
 
 
 def passage_spans(answer: str) -> list[tuple[int, int]]:
-    """A question within an answer is a heading, and so joins the sentence after it too."""
+    """A heading, a list's introduction and what may end in an abbreviation join the sentence after them too."""
     spans: list[tuple[int, int]] = []
     for start, end in sentence_spans(answer):
-        if spans and (spans[-1][1] - spans[-1][0] < _SHORTEST or answer[spans[-1][1] - 1] == "?"):
+        if spans and (
+            spans[-1][1] - spans[-1][0] < _SHORTEST or _UNFINISHED.search(answer, spans[-1][1] - 8, spans[-1][1])
+        ):
             start = spans.pop()[0]
         spans.append((start, end))
     return spans

@@ -21,6 +21,7 @@ from .retrieval import FILES
 FORMAT_VERSION = 1
 MANIFEST = "index.json"
 _FAQS = "faqs.arrow"
+_LITTER = (".DS_Store", "Thumbs.db")  # left by file managers
 _COLUMNS = ("id", "question", "answer", "source")
 
 logger = logging.getLogger(__name__)
@@ -63,13 +64,16 @@ class Manifest(Settings):
                 return cls.parse(content)
         raise MtqaError(f"{directory} has index format {content['format_version']}; upgrade hf_mtqa to read it.")
 
+    def reads_like(self, other: Self) -> bool:
+        return len({(m.model.sha256, m.embedder.sha256, m.match_head, m.answer_head) for m in (self, other)}) == 1
+
     def inheriting(self, directory: Path) -> Self:
         """Take over the calibration of the index that this one replaces, if that read with the same weights."""
         try:
             old = self.read(directory)
         except MtqaError:  # building again is the cure for a damaged index
             return self
-        if len({(m.model.sha256, m.embedder.sha256, m.match_head, m.answer_head) for m in (old, self)}) > 1:
+        if not self.reads_like(old):
             logger.warning("The models have changed, so any calibration of %s is dropped.", directory)
             return self
         return self.model_copy(update={"calibration": old.calibration, "threshold": old.threshold})
@@ -94,7 +98,7 @@ def check_output(directory: Path, overwrite: bool) -> None:
     elif not overwrite:
         raise MtqaError(f"{directory} already holds an index. Add --overwrite to replace it.")
     elif others := [
-        p.name for p in directory.iterdir() if p.name not in (MANIFEST, _FAQS, *FILES) and p.suffix != PARTIAL
+        p.name for p in directory.iterdir() if p.name not in (MANIFEST, _FAQS, *FILES, *_LITTER) and p.suffix != PARTIAL
     ]:
         raise MtqaError(f"{directory} also holds {others[0]}, which replacing the index would delete. Move it.")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest
 
 RESAMPLES = 2000
 
@@ -39,7 +40,18 @@ def intervals(tally: Tally, baseline: Tally | None = None) -> dict[str, list[flo
         weights = np.bincount(rng.integers(size, size=size), minlength=size).astype(float)
         for name, drawn in samples.items():
             drawn.append(tally[name].value(weights) - (baseline[name].value(weights) if baseline else 0))
-    return {name: np.percentile(drawn, [2.5, 97.5]).tolist() for name, drawn in samples.items()}
+    found = {name: np.percentile(drawn, [2.5, 97.5]).tolist() for name, drawn in samples.items()}
+    return {name: ends if baseline or ends[0] < ends[1] else _exact(tally[name]) for name, ends in found.items()}
+
+
+def _exact(ratio: Ratio) -> list[float]:
+    """Resampling questions that all fare alike would claim certainty, so each counts as one trial instead."""
+    value, scale = ratio.value(), 100 if (ratio.numerator > ratio.denominator).any() else 1
+    trials = int(ratio.denominator.reshape(len(ratio.denominator), -1).any(1).sum())
+    if not trials or value < 0:
+        return [value, value]
+    low, high = binomtest(round(value / scale * trials), trials).proportion_ci()
+    return [min(float(scale * low), value), max(float(scale * high), value)]
 
 
 def summarise(tally: Tally) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Drawing what a model looked at in one example."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +20,7 @@ _CELL = 0.16  # inches
 
 
 def _heat_map(axes: Any, title: str, weights: np.ndarray, rows: list[str], columns: list[str]) -> None:
-    axes.imshow(weights, cmap="Blues", aspect="auto", vmin=0)
+    axes.figure.colorbar(axes.imshow(weights, cmap="Blues", aspect="auto"), ax=axes, pad=0.02)
     axes.set_title(title, loc="left")
     axes.set_yticks(range(len(rows)), rows)
     axes.set_xticks(range(len(columns)), columns, rotation=90)
@@ -85,5 +86,6 @@ def draw_attention(
         if result.pointers is not None:
             _pointer_moves(panels[2], result.pointers[0].numpy(), columns)
         if output is not None:
+            Path(output).parent.mkdir(parents=True, exist_ok=True)
             figure.savefig(output, dpi=120)
     return figure

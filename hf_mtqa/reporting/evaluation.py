@@ -12,6 +12,7 @@ from ..errors import MtqaError
 from ..inference.predictor import Predictor
 from ..metrics.tally import Tally, intervals, summarise
 from ..tasks.base import Prediction, Task
+from ..tasks.ranking import ranks_answers
 
 
 def with_labels_of(task: Task, other: Task) -> Task:
@@ -21,7 +22,7 @@ def with_labels_of(task: Task, other: Task) -> Task:
         other.head = other.head.model_copy(update={"labels": task.head.labels})
     elif ours != theirs:
         raise MtqaError(f"Heads with the labels {list(task.head.labels)} and {list(other.head.labels)} do not compare.")
-    if other.head.task != task.head.task:
+    if other.main_metric != task.main_metric or ranks_answers(other.head) != ranks_answers(task.head):
         raise MtqaError(f"Heads for {task.head.task} and {other.head.task} do not compare. See --compare-head.")
     return other
 

@@ -46,7 +46,7 @@ def curves(title: str, lines: Mapping[str, Sequence[tuple[int, float]]], shares:
     axes = _axes(title=title, xlabel="step")
     drawn = [axes.plot(*zip(*points, strict=True), marker=".")[0] for points in lines.values()]
     axes.legend(drawn, list(lines))
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.set_ylim(0, 1.03 if shares else None)
     return _svg(axes)
 

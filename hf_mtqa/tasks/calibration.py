@@ -47,7 +47,7 @@ def fit_threshold(scores: np.ndarray, labels: np.ndarray, goal: Goal) -> float:
         return 0.5
     order = np.argsort(-scores)
     ranked, hits, accepted = scores[order], np.cumsum(labels[order]), np.arange(1, len(scores) + 1)
-    cuts = np.flatnonzero(np.append(ranked[1:] < ranked[:-1], True))  # never between equal scores
+    cuts = np.flatnonzero(ranked > np.append(ranked[1:], -1))  # never between equal scores
     if goal == "f1":
         cut = cuts[np.argmax((hits / (accepted + labels.sum()))[cuts])]
     else:

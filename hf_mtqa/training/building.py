@@ -10,7 +10,7 @@ import torch
 from huggingface_hub.errors import StrictDataclassError
 
 from ..data.examples import Pair
-from ..data.labels import infer_labels
+from ..data.labels import class_of, infer_labels
 from ..data.vocabulary import build_vocabulary
 from ..errors import MtqaError, unknown
 from ..inference.loading import load_config, load_encoder, load_model, load_tokenizer, settle_tokenizer
@@ -44,6 +44,8 @@ def _head(recipe: Recipe, name: str, splits: Splits, old: Head | None) -> Head:
     if task_class.kind == "pair":
         pairs = (pair for pair in splits.train if isinstance(pair, Pair))
         labels = task.labels or (old.labels if old else infer_labels(pairs, f"tasks.{name}.labels"))
+        if [class_of(label) for label in labels] == ["1", "0"]:
+            raise MtqaError(f"tasks.{name}.labels: the positive label comes last, so write {list(labels[::-1])}.")
     kept = {key: value for key, value in (old.settings if old else {}).items() if key not in FITTED_SETTINGS}
     settings = task_class.settings_class.parse(kept | task.settings, f"tasks.{name}.settings")
     head = {"name": name, "task": task.type, "labels": labels, "settings": settings.model_dump(mode="json")}

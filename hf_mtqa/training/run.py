@@ -50,9 +50,9 @@ def _task_data(recipe: Recipe, start: Start, splits: Mapping[str, Splits], devic
         data[head.name] = TaskData(task, task.training_items(train), examples.validation)
         if not data[head.name].items:
             raise MtqaError(f"tasks.{head.name}.train has no example with a usable answer.")
-        logger.info(
-            "%s: %d training and %d validation examples", head.name, len(examples.train), len(examples.validation)
-        )
+        positive = f"; the positive label is {head.labels[1]!r}" if len(head.labels) == 2 else ""
+        counts = len(examples.train), len(examples.validation)
+        logger.info("%s: %d training and %d validation examples%s", head.name, *counts, positive)
     return data
 
 

@@ -36,10 +36,10 @@ class Columns:
         fields = COLUMNS[kind]
         self.kind = kind
         self.texts = fields[: 1 if kind == "message" else 2]
-        self.required = [field for field in fields if field in self.texts or field in named]
+        self.required = [field for field in fields if field in self.texts or named.get(field)]
         taken = {_key(name) for name in named.values()}
         self.names = {
-            field: [named[field]]
+            field: [named[field]] * bool(named[field])  # an empty name: do not read this field
             if field in named
             else [name for name in (field, *_OTHER_NAMES[kind].get(field, ())) if name not in taken]
             for field in fields
@@ -88,7 +88,8 @@ def _number(cells: Mapping[str, Any], field: str, low: float, high: float = math
         number = math.nan
     if not (low <= number <= high and math.isfinite(number)):
         raise MtqaError(
-            f"{field} must be a number from {low}{'' if high == math.inf else f' to {high}'}, not {text!r}."
+            f"{field} must be a number from {low}{'' if high == math.inf else f' to {high}'}, not {text!r} "
+            f"(to ignore the column: --columns {field}=)."
         )
     return number
 

@@ -89,6 +89,17 @@ def _delimited(path: Path, source: Source, columns: Columns) -> Iterator[Record 
         yield from _under_header(_split(chain(top, file), max(_DELIMITERS, key=fit), path), columns, str(path), "line")
 
 
+def _shown(cell: Any) -> Any:
+    """A cell as its sheet shows it. An error such as #N/A is empty."""
+    from openpyxl.utils.escape import unescape
+
+    if cell.data_type == "e":
+        return None
+    if cell.data_type == "n" and cell.value is not None and cell.number_format.endswith("%"):
+        return f"{100 * cell.value:g}%"
+    return unescape(cell.value) if isinstance(cell.value, str) else cell.value
+
+
 def _workbook(path: Path, source: Source, columns: Columns) -> Iterator[Record | BadRow]:
     import openpyxl
 
@@ -109,7 +120,9 @@ def _workbook(path: Path, source: Source, columns: Columns) -> Iterator[Record |
         name = source.sheet or next(iter(fitting or sheets))
         if name not in sheets:
             raise unknown(f"sheet in {path}:", name, sheets)
-        yield from _under_header(enumerate(sheets[name].values, 1), columns, f"{path}, sheet {name!r}", "row")
+        others = f" (`sheet` chooses among {list(sheets)})" if len(sheets) > 1 and not fitting else ""
+        rows = ([_shown(cell) for cell in row] for row in sheets[name].rows)
+        yield from _under_header(enumerate(rows, 1), columns, f"{path}, sheet {name!r}{others}", "row")
     finally:
         book.close()
 
