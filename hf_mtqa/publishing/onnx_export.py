@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,7 +79,8 @@ def _quiet_onnxruntime() -> Iterator[None]:
         root.removeHandler(handler)
 
 
-def optimise(path: Path, int8: bool) -> None:
+def optimise(path: Path, int8: bool, spans: bool = False) -> None:
+    """With `spans`, the encoder's feed-forward outputs stay in fp32: rounding their inputs moves answers."""
     import onnx
     from onnxruntime import quantization
     from onnxruntime.transformers import fusion_options, optimizer
@@ -90,10 +92,14 @@ def optimise(path: Path, int8: bool) -> None:
         graph = optimizer.optimize_model(str(path), "bert", optimization_options=options, opt_level=0)
         graph.save_model_to_file(str(path))
         if int8:
+            exact = [
+                node.name for node in graph.nodes() if spans and re.search(r"\d/output/dense|/ffn/lin2", node.name)
+            ]
             quantization.quantize_dynamic(
                 path,
                 path,
                 op_types_to_quantize=["MatMul"],  # onnxruntime garbles LSTM weights that two nodes share
+                nodes_to_exclude=exact,
                 per_channel=True,
                 reduce_range=True,  # 7-bit weights, as full ones overflow on CPUs without VNNI
                 extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT, "MatMulConstBOnly": True},
@@ -123,7 +129,7 @@ def write_onnx(model: MultiTaskModel, tokenizer: Any, directory: Path, int8: boo
     for task in tasks:
         path = directory / graphs[task.head.name]
         _trace(model, task, path)
-        optimise(path, int8)
+        optimise(path, int8, spans=task.kind == "span")
         difference = _largest_difference(model, exported, task)
         logger.info(
             "Head %s: probabilities differ from torch's by at most %.2g on the probes", task.head.name, difference
