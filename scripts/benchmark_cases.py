@@ -89,12 +89,14 @@ _INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
 
 def _export_cross_encoder(path: Path) -> None:
     """Exported, fused and quantised by the steps that our own models go through."""
+    from hf_mtqa.publishing.onnx_attention import FusedAttention
     from hf_mtqa.publishing.onnx_export import optimise
 
     model, tokenizer = load_model(CROSS_ENCODER)
     probe = tokenizer(["a", "a b"], ["c", "d e"], padding=True, return_tensors="pt")
     inputs, axes = tuple(probe[key] for key in _INPUTS), {key: {0: "batch", 1: "length"} for key in _INPUTS}
-    torch.onnx.export(model, inputs, path, input_names=_INPUTS, dynamic_axes=axes, dynamo=False)
+    with FusedAttention():
+        torch.onnx.export(model, inputs, path, input_names=_INPUTS, dynamic_axes=axes, dynamo=False)
     optimise(path, int8=True)
 
 

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import onnx
 import pytest
 import torch
 from helpers import PAIR_HEADS, SHORT, json_lines, make_model, weights
@@ -10,7 +11,9 @@ from torch.testing import assert_close
 import hf_mtqa
 from hf_mtqa import MtqaError
 from hf_mtqa.inference.loading import load_model
+from hf_mtqa.inference.onnx_model import open_session
 from hf_mtqa.publishing import onnx_export
+from hf_mtqa.publishing.onnx_attention import FusedAttention
 
 
 def test_a_plain_export_leaves_the_training_state_behind(cli, amtn_run, tmp_path):
@@ -59,6 +62,38 @@ def test_variants_over_hub_encoders_export(cli, encoders, tmp_path, model_type, 
     pairs = [("what is flu", "rest " * 30), ("a", "b")]
     plain, fast = (hf_mtqa.pipeline("question-entailment", tmp_path / name)(pairs) for name in ("torch", "onnx"))
     assert [r["score"] for r in fast] == pytest.approx([r["score"] for r in plain], abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("options", "rows", "fused"),
+    [
+        (lambda mask: {"attn_mask": mask}, slice(None), True),
+        (lambda mask: {"attn_mask": mask, "scale": 2.0}, slice(1), True),
+        (lambda mask: {"attn_mask": mask.float()}, slice(None), False),
+        (lambda mask: {"is_causal": True}, slice(None), False),
+    ],
+)
+def test_traced_attention_is_torchs_at_other_shapes(tmp_path, options, rows, fused):
+    class Attention(torch.nn.Module):
+        def forward(self, states, mask):
+            return torch.nn.functional.scaled_dot_product_attention(states, states.sin(), states.cos(), **options(mask))
+
+    def inputs(batch, length):
+        mask = torch.rand(batch, 1, length, length) < 0.5
+        mask[..., 0] = True
+        return {"states": torch.randn(batch, 2, length, 4), "mask": mask[:, :, rows]}
+
+    torch.manual_seed(0)
+    path, axes = tmp_path / "graph.onnx", {"states": [0, 2], "mask": [0, 2, 3]}
+    with FusedAttention():
+        torch.onnx.export(
+            Attention(), (), path, kwargs=inputs(2, 5), input_names=[*axes], dynamic_axes=axes, dynamo=False
+        )
+    assert any(node.op_type == "MultiHeadAttention" for node in onnx.load(path).graph.node) == fused
+    session, other = open_session(path), inputs(3, 9)
+    (found,) = session.run(None, {node.name: other[node.name].numpy() for node in session.get_inputs()})
+    assert_close(torch.from_numpy(found), Attention()(**other))
 
 
 def test_an_export_that_differs_from_torch_is_not_kept(cli, amtn_run, tmp_path, monkeypatch):

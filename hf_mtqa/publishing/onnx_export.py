@@ -20,6 +20,7 @@ from ..inference.onnx_model import FORMAT_VERSION, MANIFEST, OnnxModel
 from ..inference.predictor import Predictor
 from ..models.modeling import MultiTaskModel
 from ..tasks.base import Task, task_for
+from .onnx_attention import FusedAttention
 
 # The most that a probability on the probes may differ from torch's.
 _TOLERANCE = {"fp32": 1e-3, "int8": 0.25}
@@ -53,7 +54,8 @@ def _trace(model: MultiTaskModel, task: Task, path: Path) -> None:
     axes |= {name: {0: "passages", 1: "passage_length"} for name in inputs if name.startswith("passage_")}
     axes |= {name: {0: "batch"} for name in ("passage_index", "logits") if name in (*inputs, *outputs)}
     axes |= {name: {0: "batch", 1: "positions"} for name in outputs if name != "logits"}
-    with warnings.catch_warnings(action="ignore"):  # the tracer's doubts are settled by the check on other shapes
+    # The tracer's doubts are settled by the check on other shapes.
+    with warnings.catch_warnings(action="ignore"), FusedAttention():
         torch.onnx.export(
             _Graph(model, task.head.name, list(inputs), outputs).eval(),
             tuple(inputs.values()),
@@ -87,6 +89,7 @@ def optimise(path: Path, int8: bool, spans: bool = False) -> None:
 
     options = fusion_options.FusionOptions("bert")
     options.enable_embed_layer_norm = False  # it assumes that the graph has one encoder
+    options.enable_skip_layer_norm = options.enable_bias_skip_layer_norm = False  # slower than its parts on a CPU
     options.enable_shape_inference = False  # it fails on these graphs; a session fuses what needs shapes
     with _quiet_onnxruntime():
         graph = optimizer.optimize_model(str(path), "bert", optimization_options=options, opt_level=0)
