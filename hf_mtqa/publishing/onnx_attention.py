@@ -19,7 +19,7 @@ class _MultiHeadAttention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int, scale: float) -> Tensor:
         query, key, value = (part.unflatten(2, (heads, -1)).transpose(1, 2) for part in (query, key, value))
-        return ((query @ key.mT * scale + bias).softmax(-1) @ value).transpose(1, 2).flatten(2)
+        return scaled_dot_product_attention(query, key, value, bias, scale=scale).transpose(1, 2).flatten(2)
 
     @staticmethod
     def symbolic(graph: Any, query: Any, key: Any, value: Any, bias: Any, heads: int, scale: float) -> Any:
